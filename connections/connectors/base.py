@@ -1,0 +1,122 @@
+"""What every Connector declares. Forms, menus and storage are built from these declarations."""
+
+import re
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr
+
+from connections.connectors.catalog import Catalog, Result
+from connections.connectors.monitor import SILENT, Monitor
+from connections.connectors.stages import Stages
+from connections.connectors.uris import Uri
+
+if TYPE_CHECKING:
+    from connections.connectors.source import Selection, Source
+
+
+@dataclass(frozen=True)
+class Traits:
+    """How a setting is shown and kept."""
+
+    secret: bool = False
+    # Changing it decides who receives the secret, so the secret must be typed again.
+    guards_secret: bool = False
+    rare: bool = False
+    multiline: bool = False
+    placeholder: str = ""
+    choices: dict[str, str] = field(default_factory=dict)
+    # The value is the name of another Connection, of one of these kinds.
+    refers_to: tuple[str, ...] = ()
+
+
+def matching(pattern: str, remedy: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value := value.strip()):
+            raise ValueError(remedy)
+        return value
+
+    return AfterValidator(check)
+
+
+# Allow-lists, because these values end up in JDBC URLs and on Beeline's command line.
+HOST_PATTERN = r"[A-Za-z0-9_][A-Za-z0-9._-]{0,252}|[0-9A-Fa-f]{0,4}(:[0-9A-Fa-f.]{0,15}){2,7}"
+Host = Annotated[
+    str,
+    Field(title="Host"),
+    matching(HOST_PATTERN, "Give a host name or an IP address alone, with no port or scheme."),
+    Traits(guards_secret=True),
+]
+Port = Annotated[int, Field(title="Port", ge=1, le=65535), Traits(guards_secret=True)]
+Password = Annotated[str, Field(title="Password", max_length=1024, repr=False), Traits(secret=True)]
+
+
+class Connector(BaseModel):
+    """One kind of server: the fields are its settings, the methods what can be done with it."""
+
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+    kind: ClassVar[str]
+    label: ClassVar[str]
+    summary: ClassVar[str]
+    icon: ClassVar[str]
+    schemes: ClassVar[tuple[str, ...]]
+    example_uri: ClassVar[str]
+
+    _name: str = PrivateAttr("")
+    _linked: dict[str, "Connector"] = PrivateAttr(default_factory=dict)
+
+    @classmethod
+    def traits(cls, setting: str) -> Traits:
+        declared = (item for item in cls.model_fields[setting].metadata if isinstance(item, Traits))
+        return next(declared, Traits())
+
+    @classmethod
+    def secret_settings(cls) -> list[str]:
+        return [setting for setting in cls.model_fields if cls.traits(setting).secret]
+
+    @classmethod
+    def settings_from(cls, uri: Uri) -> Mapping[str, Any]:
+        """The settings that the URI holds. The options that it understands are taken out of the URI."""
+        raise NotImplementedError
+
+    def bind(self, name: str, linked: dict[str, "Connector"]) -> None:
+        self._name, self._linked = name, linked
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def described(self) -> str:
+        return f"{self.label} (Connection “{self._name}”)" if self._name else self.label
+
+    @property
+    def address(self) -> str:
+        raise NotImplementedError
+
+    def secrets(self) -> list[str]:
+        own = [getattr(self, setting) for setting in self.secret_settings()]
+        return [*filter(None, own), *(secret for other in self._linked.values() for secret in other.secrets())]
+
+    def test(self, stages: Stages) -> None:
+        raise NotImplementedError
+
+
+class Browsable(Connector):
+    def browse(self) -> AbstractContextManager[Catalog]:
+        raise NotImplementedError
+
+
+class Queryable(Connector):
+    def query(self, sql: str, monitor: Monitor = SILENT) -> AbstractContextManager[Result]:
+        raise NotImplementedError
+
+
+class Readable(Browsable):
+    """Can be the source of a transfer."""
+
+    def open_source(self, selection: "Selection") -> AbstractContextManager["Source"]:
+        raise NotImplementedError

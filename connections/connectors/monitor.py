@@ -1,0 +1,17 @@
+"""How long-running work reports to whoever started it, and learns that it should stop."""
+
+
+class Monitor:
+    """Ignores every report. Its methods may be called from any thread."""
+
+    def log(self, text: str) -> None:
+        pass
+
+    def statement(self, text: str) -> None:
+        """Told each statement as it is sent."""
+
+    def check(self) -> None:
+        """Raises when the work should stop."""
+
+
+SILENT = Monitor()

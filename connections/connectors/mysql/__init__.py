@@ -1,0 +1,3 @@
+from connections.connectors.mysql.connector import MySQL
+
+CONNECTORS = [MySQL]

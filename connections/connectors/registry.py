@@ -1,0 +1,42 @@
+"""Finds the Connectors: each subpackage lists its own in `CONNECTORS`."""
+
+import importlib
+import pkgutil
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from connections import connectors
+from connections.connectors import uris
+from connections.connectors.base import Connector
+from connections.connectors.errors import Problem
+
+
+@dataclass(frozen=True)
+class ParsedUri:
+    connector: type[Connector]
+    settings: dict[str, Any]
+    unused_options: list[str]
+
+
+@cache
+def all_connectors() -> dict[str, type[Connector]]:
+    packages = [module.name for module in pkgutil.iter_modules(connectors.__path__) if module.ispkg]
+    found = [importlib.import_module(f"{connectors.__name__}.{name}").CONNECTORS for name in packages]
+    return {connector.kind: connector for declared in found for connector in declared}
+
+
+def kinds_that_are(capability: type[Connector]) -> list[str]:
+    return [kind for kind, connector in all_connectors().items() if issubclass(connector, capability)]
+
+
+def parse_uri(text: str, prefer: str = "") -> ParsedUri:
+    """`prefer` picks the kind where a scheme fits several, as jdbc:hive2 does."""
+    uri = uris.parse(text)
+    fitting = [connector for connector in all_connectors().values() if uri.scheme in connector.schemes]
+    if not fitting:
+        known = sorted({scheme for connector in all_connectors().values() for scheme in connector.schemes})
+        raise Problem(f"No kind of Connection uses the scheme “{uri.scheme}”. Use one of: {', '.join(known)}.")
+    connector = next((connector for connector in fitting if connector.kind == prefer), fitting[0])
+    settings = {name: value for name, value in connector.settings_from(uri).items() if value not in ("", None)}
+    return ParsedUri(connector, settings, sorted(uri.options))

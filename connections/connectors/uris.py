@@ -1,0 +1,96 @@
+"""Takes apart a connection URI, as Airflow spells it, or a JDBC URL."""
+
+import json
+import re
+from dataclasses import dataclass
+from urllib.parse import parse_qsl, unquote
+
+from connections.connectors.errors import Problem
+
+LONGEST_URI = 20_000
+_URI = re.compile(
+    r"(?P<scheme>(?:jdbc:)?[a-z][a-z0-9+_-]*)://(?:(?P<login>[^/?]*)@)?(?P<hosts>[^/?;@]*)"
+    r"(?P<path>/[^?;]*)?(?:;(?P<session>[^?]*))?(?:\?(?P<query>.*))?",
+    re.IGNORECASE,
+)
+_HOST = re.compile(r"(?:\[(?P<ipv6>[^\]]+)\]|(?P<name>[^:]*))(?::(?P<port>\d{1,5})?)?")
+# The text is never repeated in an error, since it may hold a password.
+_UNREADABLE = (
+    "That is not a connection URI. Write it like mysql://user:password@host:3306/database, "
+    "and percent-encode any / or ? in the password (%2F, %3F)."
+)
+
+
+@dataclass
+class Uri:
+    scheme: str
+    user: str
+    password: str
+    hosts: list[tuple[str, int | None]]
+    path: str
+    options: dict[str, str]
+
+    def take(self, *spellings: str) -> str:
+        """Remove and return an option, whatever its letter case and underscores."""
+        wanted = {_fold(spelling) for spelling in spellings}
+        found = [self.options.pop(name) for name in list(self.options) if _fold(name) in wanted]
+        return found[-1] if found else ""
+
+    def login(self) -> dict[str, object]:
+        if len(self.hosts) > 1:
+            raise Problem("This kind of Connection takes one host. Leave only one in the URI.")
+        host, port = self.hosts[0]
+        return {
+            "host": host,
+            "port": port,
+            "user": self.take("user") or self.user,
+            "password": self.take("password") or self.password,
+            "database": self.path.strip("/"),
+        }
+
+
+def parse(text: str) -> Uri:
+    if len(text) > LONGEST_URI:
+        raise Problem(f"A URI may have at most {LONGEST_URI:,} characters.")
+    text = text.strip().strip("'\"")
+    if text.startswith("/"):
+        return Uri("file", "", "", [("", None)], text, {})
+    # hive.metastore.uris repeats the scheme before each host.
+    match = _URI.fullmatch(re.sub(r",\s*thrift://", ",", text))
+    if not match:
+        raise Problem(_UNREADABLE)
+    user, _, password = (match["login"] or "").partition(":")
+    session = [pair.partition("=") for pair in (match["session"] or "").split(";") if pair]
+    options = {name: value for name, _, value in session} | dict(parse_qsl(match["query"] or ""))
+    return Uri(
+        scheme=match["scheme"].lower().replace("_", "-").partition("+")[0],
+        user=unquote(user),
+        password=unquote(password),
+        hosts=split_hosts(unquote(match["hosts"])),
+        path=unquote(match["path"] or ""),
+        options=_with_extra(options),
+    )
+
+
+def split_hosts(text: str) -> list[tuple[str, int | None]]:
+    matches = [_HOST.fullmatch(part) for part in re.split(r"[,\s]+", text.strip(", \t\r\n"))]
+    if not all(matches):
+        raise Problem(_UNREADABLE)
+    return [(m["ipv6"] or m["name"], int(m["port"]) if m["port"] else None) for m in matches if m]
+
+
+def is_true(value: str) -> bool:
+    return value.lower() in ("true", "1", "yes")
+
+
+def _with_extra(options: dict[str, str]) -> dict[str, str]:
+    """Airflow packs options that are not plain text into one JSON object."""
+    try:
+        extra = json.loads(options.pop("__extra__", "{}")).items()
+    except (ValueError, AttributeError, RecursionError) as error:
+        raise Problem("The URI's __extra__ is not a JSON object. Export the connection again.") from error
+    return options | {name: value if isinstance(value, str) else json.dumps(value) for name, value in extra}
+
+
+def _fold(name: str) -> str:
+    return re.sub("[_-]", "", name).lower()

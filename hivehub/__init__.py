@@ -1,0 +1,1 @@
+"""HiveHub: settings, wiring and the command line."""

@@ -1,0 +1,112 @@
+"""Starting, awaiting and stopping the programs that HiveHub runs beside itself."""
+
+import os
+import socket
+import subprocess
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+LOOPBACK = "127.0.0.1"
+
+
+class StartError(Exception):
+    """A program could not be installed or started; the message says why."""
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    argv: list[str]
+    log: Path | None = None
+    env: dict[str, str] = field(default_factory=dict)
+
+    def start(self) -> psutil.Popen:
+        # A session of its own keeps Ctrl-C from reaching it before we stop things in order.
+        output = self.log.open("ab") if self.log else None
+        try:
+            return psutil.Popen(
+                self.argv,
+                env=os.environ | self.env,
+                cwd=self.log.parent if self.log else None,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        finally:
+            if output:
+                output.close()
+
+    def run(self) -> None:
+        process = self.start()
+        try:
+            if process.wait() != 0:
+                raise self.failure("failed")
+        finally:
+            stop([process])
+
+    def wait_until(self, process: psutil.Process, is_ready: Callable[[], bool], seconds: float = 120) -> None:
+        deadline = time.monotonic() + seconds
+        while not is_ready():
+            if not is_alive(process):
+                raise self.failure("stopped while starting")
+            if time.monotonic() > deadline:
+                raise self.failure(f"was not ready after {seconds:.0f} s")
+            time.sleep(0.05)
+
+    def failure(self, what_happened: str) -> StartError:
+        if not self.log:
+            return StartError(f"{self.name} {what_happened}. Its own output is above.")
+        last_lines = "\n".join(self.log.read_text(errors="replace").splitlines()[-12:])
+        return StartError(f"{self.name} {what_happened}. The end of {self.log}:\n{last_lines}")
+
+
+def is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def stop(processes: Iterable[psutil.Process], grace_seconds: float = 20) -> None:
+    """Ask the processes to end, then kill whatever is left of them and their children."""
+    parents = [process for process in processes if is_alive(process)]
+    family = list(parents)
+    for process in parents:
+        with suppress(psutil.NoSuchProcess):
+            family += process.children(recursive=True)
+            process.terminate()
+    _wait_for_end(parents, grace_seconds)
+    for process in family:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    _wait_for_end(family, 5)
+    psutil.wait_procs(parents, timeout=0)
+
+
+def _wait_for_end(processes: list[psutil.Process], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while any(map(is_alive, processes)) and time.monotonic() < deadline:
+        time.sleep(0.02)
+
+
+def free_port() -> int:
+    with socket.create_server((LOOPBACK, 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_free(port: int, host: str = LOOPBACK) -> bool:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    with suppress(OSError), socket.create_server((host, port), family=family):
+        return True
+    return False
+
+
+def is_listening(port: int) -> bool:
+    with suppress(OSError), socket.create_connection((LOOPBACK, port), timeout=1):
+        return True
+    return False

@@ -1,0 +1,1 @@
+"""Installs and runs real MySQL and Hive for the demo and the tests. Imports no Django."""

@@ -1,0 +1,20 @@
+<!-- Beeline 3.1.3 is the newest that is published as an artifact; it talks to Hive 4. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>hivehub</groupId>
+  <artifactId>sandbox-beeline</artifactId>
+  <version>1</version>
+  <packaging>pom</packaging>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.hive</groupId><artifactId>hive-beeline</artifactId><version>3.1.3</version>
+      <exclusions>
+        <exclusion><groupId>jdk.tools</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.apache.hbase</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.pentaho</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-common</artifactId><version>3.1.0</version></dependency>
+    <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-mapreduce-client-core</artifactId><version>3.1.0</version></dependency>
+  </dependencies>
+</project>

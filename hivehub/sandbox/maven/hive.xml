@@ -1,0 +1,45 @@
+<!-- HiveServer2, the Metastore and Tez in local mode. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>hivehub</groupId>
+  <artifactId>sandbox-hive</artifactId>
+  <version>1</version>
+  <packaging>pom</packaging>
+  <properties>
+    <hive>4.0.1</hive>
+    <hadoop>3.3.6</hadoop>
+    <tez>0.10.4</tez>
+  </properties>
+  <dependencyManagement>
+    <dependencies>
+      <dependency><groupId>org.antlr</groupId><artifactId>antlr-runtime</artifactId><version>3.5.2</version></dependency>
+      <dependency><groupId>org.apache.avro</groupId><artifactId>avro</artifactId><version>1.11.3</version></dependency>
+      <dependency>
+        <groupId>com.fasterxml.jackson</groupId><artifactId>jackson-bom</artifactId><version>2.16.1</version>
+        <type>pom</type><scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+  <dependencies>
+    <dependency><groupId>org.apache.hive</groupId><artifactId>hive-exec</artifactId><version>${hive}</version></dependency>
+    <dependency>
+      <groupId>org.apache.hive</groupId><artifactId>hive-service</artifactId><version>${hive}</version>
+      <exclusions>
+        <exclusion><groupId>org.pac4j</groupId><artifactId>pac4j-saml-opensamlv3</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency><groupId>org.apache.hive</groupId><artifactId>hive-standalone-metastore-server</artifactId><version>${hive}</version></dependency>
+    <!-- Only the archive holds the Metastore's schema. -->
+    <dependency>
+      <groupId>org.apache.hive</groupId><artifactId>hive-standalone-metastore-server</artifactId><version>${hive}</version>
+      <type>tar.gz</type><classifier>bin</classifier>
+    </dependency>
+    <dependency><groupId>org.apache.hive</groupId><artifactId>hive-jdbc</artifactId><version>${hive}</version></dependency>
+    <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-common</artifactId><version>${hadoop}</version></dependency>
+    <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-hdfs</artifactId><version>${hadoop}</version></dependency>
+    <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-client</artifactId><version>${hadoop}</version></dependency>
+    <dependency><groupId>org.apache.tez</groupId><artifactId>tez-dag</artifactId><version>${tez}</version></dependency>
+    <dependency><groupId>org.apache.tez</groupId><artifactId>tez-mapreduce</artifactId><version>${tez}</version></dependency>
+    <dependency><groupId>com.mysql</groupId><artifactId>mysql-connector-j</artifactId><version>8.4.0</version></dependency>
+  </dependencies>
+</project>
