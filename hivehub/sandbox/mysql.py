@@ -68,23 +68,26 @@ def is_ready(layout: Layout) -> bool:
     return False
 
 
+def is_loaded(layout: Layout, database: str) -> bool:
+    return (layout.folder / f"{database}.loaded").exists()
+
+
 def load_once(layout: Layout, database: str, script: str, charset: str = "utf8mb4") -> None:
     """Create a database from a script. One that was cut short last time is made again."""
-    finished = layout.folder / f"{database}.loaded"
-    if finished.exists():
+    if is_loaded(layout, database):
         return
-    with connect(layout) as connection, connection.cursor() as cursor:
+    with connect(layout, local_infile=True) as connection, connection.cursor() as cursor:
         cursor.execute(
             f"DROP DATABASE IF EXISTS {database}; CREATE DATABASE {database} CHARSET {charset};"
             f"USE {database}; {script}"
         )
         while cursor.nextset():
             pass
-    finished.touch()
+    (layout.folder / f"{database}.loaded").touch()
 
 
 def create_metastore_database(layout: Layout) -> None:
-    if (layout.folder / "metastore.loaded").exists():
+    if is_loaded(layout, "metastore"):
         return
     with tarfile.open(next(downloads.jars("hive").glob("*metastore*.tar.gz"))) as archive:
         schema = archive.extractfile(next(entry for entry in archive if entry.name.endswith(METASTORE_SCHEMA)))

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := $(BIN)/uv --system-certs
+
+.PHONY: demo test lint bench lock
+
+demo: .venv/installed
+	@exec $(BIN)/hivehub demo
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.transfers
+
+lock: $(BIN)/uv
+	$(UV) pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
+		pyproject.toml -o requirements.lock
+	$(UV) pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
+		pyproject.toml --group dev -c requirements.lock -o requirements-dev.lock
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check "uv>=0.14,<0.15"
+
+.venv/installed: requirements.lock | $(BIN)/uv
+	$(UV) pip install --python $(BIN)/python --compile-bytecode -r requirements.lock -e .
+	@touch $@
+
+.venv/installed-dev: requirements-dev.lock .venv/installed
+	$(UV) pip install --python $(BIN)/python -r requirements-dev.lock
+	@touch $@

@@ -1,0 +1,1 @@
+"""Times whole Runs beside the `mysql` client. Run with `make bench`."""
