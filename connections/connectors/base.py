@@ -28,8 +28,8 @@ class Traits:
     multiline: bool = False
     placeholder: str = ""
     choices: dict[str, str] = field(default_factory=dict)
-    # The value is the name of another Connection, of one of these kinds.
-    refers_to: tuple[str, ...] = ()
+    # The value is the name of another Connection, whose Connector is of this class.
+    refers_to: "type[Connector] | None" = None
 
 
 def matching(pattern: str, remedy: str) -> AfterValidator:
@@ -99,7 +99,10 @@ class Connector(BaseModel):
 
     def secrets(self) -> list[str]:
         own = [getattr(self, setting) for setting in self.secret_settings()]
-        return [*filter(None, own), *(secret for other in self._linked.values() for secret in other.secrets())]
+        return [
+            *filter(None, own),
+            *(secret for other in self._linked.values() for secret in other.secrets()),
+        ]
 
     def test(self, stages: Stages) -> None:
         raise NotImplementedError

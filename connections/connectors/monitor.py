@@ -4,6 +4,11 @@
 class Monitor:
     """Ignores every report. Its methods may be called from any thread."""
 
+    wants_server_log = False
+
+    def server_log(self, line: str) -> None:
+        """Told each line that the server logs about a statement."""
+
     def log(self, text: str) -> None:
         pass
 

@@ -33,7 +33,6 @@ class SourceColumn:
     source_type: str
     type: pa.DataType
     longest_text: int | None = None
-    comment: str = ""
     # What a person should know about how this column arrives.
     remark: str = ""
 
@@ -47,6 +46,9 @@ class Source(Protocol):
     @property
     def zero_dates(self) -> Counter[str]:
         """By column, how many of the values read so far meant "no date" and became NULL."""
+
+    def read_as_text(self, name: str) -> None:
+        """Have a column arrive as the source itself would print it."""
 
     def streams(self, monitor: Monitor) -> AbstractContextManager[list[Stream]]:
         """Streams that together yield every row once, as of one moment. Each may run in its own thread."""

@@ -63,7 +63,9 @@ class Sandbox:
             mysql.create_metastore_database(layout)
         hive.configure(layout)
         with announce("Starting Hive Metastore"):
-            self._start("metastore", hive.metastore, lambda: processes.is_listening(layout.ports["metastore"]))
+            self._start(
+                "metastore", hive.metastore, lambda: processes.is_listening(layout.ports["metastore"])
+            )
         with announce("Starting HiveServer2"):
             port = layout.ports["hiveserver2"]
             self._start("hiveserver2", hive.hiveserver2, lambda: processes.is_listening(port))

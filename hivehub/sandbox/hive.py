@@ -98,7 +98,11 @@ def _classpath(jars: Path, leave_out: tuple[str, ...]) -> str:
     """hive-exec must win over the libraries that it bundles; jetty-runner and reload4j must lose."""
 
     def rank(jar: Path) -> tuple[bool, bool, str]:
-        return not jar.name.startswith("hive-exec"), jar.name.startswith(("jetty-runner", "reload4j")), jar.name
+        return (
+            not jar.name.startswith("hive-exec"),
+            jar.name.startswith(("jetty-runner", "reload4j")),
+            jar.name,
+        )
 
     kept = [jar for jar in jars.glob("*.jar") if not jar.name.startswith(leave_out)]
     return os.pathsep.join(map(str, sorted(kept, key=rank)))

@@ -90,6 +90,8 @@ def create_metastore_database(layout: Layout) -> None:
     if is_loaded(layout, "metastore"):
         return
     with tarfile.open(next(downloads.jars("hive").glob("*metastore*.tar.gz"))) as archive:
-        schema = archive.extractfile(next(entry for entry in archive if entry.name.endswith(METASTORE_SCHEMA)))
+        schema = archive.extractfile(
+            next(entry for entry in archive if entry.name.endswith(METASTORE_SCHEMA))
+        )
         assert schema is not None
         load_once(layout, "metastore", schema.read().decode(), charset="latin1")

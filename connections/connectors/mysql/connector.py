@@ -67,7 +67,9 @@ class MySQL(Readable, Queryable):
     time_zone: Annotated[
         str,
         Field(title="Time zone", description="TIMESTAMP columns are read in this zone. Empty: the server's."),
-        matching(r"[A-Za-z0-9_/+:-]{0,64}", "Give an offset such as +02:00, or a name such as Europe/Berlin."),
+        matching(
+            r"[A-Za-z0-9_/+:-]{0,64}", "Give an offset such as +02:00, or a name such as Europe/Berlin."
+        ),
         Traits(rare=True, placeholder="+02:00"),
     ] = ""
     never_lock: Annotated[

@@ -23,7 +23,9 @@ def split_table(text: str, default_database: str) -> tuple[str, str]:
         raise Problem(f"“{text}” is not a table name. Write database.table, with backticks around odd names.")
     database, table = (_unquote(part or "") for part in match.groups())
     if not (database or default_database):
-        raise Problem(f"“{text}” names no database, and the Connection has no default. Write database.{text}.")
+        raise Problem(
+            f"“{text}” names no database, and the Connection has no default. Write database.{text}."
+        )
     return database or default_database, table
 
 

@@ -58,7 +58,9 @@ class Reader:
     def _prepare(self, sql: str) -> Statement:
         statement = self._wire.prepare(sql)
         if statement.placeholders:
-            raise Problem("The SQL holds a ? outside quotes, which MySQL takes for a parameter. Write the value.")
+            raise Problem(
+                "The SQL holds a ? outside quotes, which MySQL takes for a parameter. Write the value."
+            )
         return statement
 
     def _report_warnings(self) -> None:

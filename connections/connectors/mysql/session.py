@@ -35,7 +35,9 @@ class _Driver(pymysql.Connection):
             sock = self._sock  # type: ignore[attr-defined]
             offered = self.server_capabilities & pymysql.constants.CLIENT.SSL
             if isinstance(sock, ssl.SSLSocket) or not (self.ssl and offered):
-                self.stages.done[-1].note = sock.version() if isinstance(sock, ssl.SSLSocket) else "not encrypted"
+                self.stages.done[-1].note = (
+                    sock.version() if isinstance(sock, ssl.SSLSocket) else "not encrypted"
+                )
                 self.stages.begin("Sign in")
         super().write_packet(payload)
 
@@ -56,7 +58,9 @@ class Session:
             password=connector.password.encode(),
             database=connector.database or None,
             charset="utf8mb4",
-            ssl=None if connector.tls in ("disabled", "preferred") else _tls_context(connector.tls, connector.tls_ca),
+            ssl=None
+            if connector.tls in ("disabled", "preferred")
+            else _tls_context(connector.tls, connector.tls_ca),
             ssl_disabled=connector.tls == "disabled",
             local_infile=False,
             autocommit=None,

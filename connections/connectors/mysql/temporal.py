@@ -77,7 +77,10 @@ def decode_date_as_text(rows: Rows, field: Field) -> pa.Array:
     parts = _first_word(rows, _DATETIME)
     pieces = [_digits(parts["year"], 4), "-", _digits(parts["month"], 2), "-", _digits(parts["day"], 2)]
     if field.code != FIELD_TYPE.DATE:
-        pieces += [" ", *_clock(parts["h"], parts["m"], parts["s"], _microseconds(rows, parts["size"], 11), field)]
+        pieces += [
+            " ",
+            *_clock(parts["h"], parts["m"], parts["s"], _microseconds(rows, parts["size"], 11), field),
+        ]
     rows.advance(parts["size"] + 1)
     return _join(rows, pieces)
 

@@ -77,8 +77,16 @@ def precision(field: Field) -> int:
 
 
 def longest_text(field: Field) -> int | None:
-    """In characters. Results come as utf8mb4, for which MySQL declares four bytes a character."""
-    return field.length // 4 if field.code in TEXT and not field.is_binary else None
+    """In characters. Text comes as utf8mb4, for which MySQL declares four bytes a character."""
+    if field.code in TEXT:
+        return None if field.is_binary else field.length // 4
+    if field.code in (T.FLOAT, T.DOUBLE):
+        return len("-1.2345678901234567e-308")
+    if field.code in _INTEGERS:
+        # The declared length is only a display width, which values may exceed.
+        return len(str(-(2 ** (arrow_type(field).bit_width - 1)))) if field.code != T.LONGLONG else 20
+    # A decimal below one is printed with a zero that its length does not count.
+    return field.length + (field.code in DECIMALS)
 
 
 def select_expression(field: Field, quoted_name: str) -> str:

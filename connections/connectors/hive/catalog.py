@@ -1,0 +1,66 @@
+"""Hive's databases, tables and partitions, asked through HiveServer2."""
+
+from collections.abc import Mapping
+from urllib.parse import unquote
+
+from connections.connectors.catalog import LISTED_PARTITIONS, SAMPLE_ROWS, Result, Table, TableEntry
+from connections.connectors.hive import hql
+from connections.connectors.hive.errors import Missing
+from connections.connectors.hive.quoting import TableName, quote
+from connections.connectors.hive.session import Session
+from connections.connectors.hive.tables import HiveTable, parse_description
+
+
+class HiveCatalog:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def databases(self) -> list[str]:
+        return sorted(row[0] for row in self._session.execute("SHOW DATABASES"))
+
+    def database_location(self, database: str) -> str | None:
+        try:
+            return self._session.execute(f"DESCRIBE DATABASE {quote(database)}")[0][2]
+        except Missing:
+            return None
+
+    def tables(self, database: str) -> list[TableEntry]:
+        views = {row[0] for row in self._session.execute(f"SHOW VIEWS IN {quote(database)}")}
+        names = sorted(row[0] for row in self._session.execute(f"SHOW TABLES IN {quote(database)}"))
+        return [
+            TableEntry(name, name in views) for name in names if not name.startswith(hql.TEMPORARY_PREFIX)
+        ]
+
+    def describe(self, database: str, table: str, partition: Mapping[str, str] | None = None) -> HiveTable:
+        target = hql.target(TableName(database, table), partition)
+        return parse_description(database, table, self._session.execute(f"DESCRIBE FORMATTED {target}"))
+
+    def find(self, name: TableName, partition: Mapping[str, str] | None = None) -> HiveTable | None:
+        try:
+            return self.describe(name.database, name.table, partition)
+        except Missing:
+            return None
+
+    def partitions(self, table: Table) -> list[str]:
+        return [unquote(name) for name in self._partition_names(table)[:LISTED_PARTITIONS]]
+
+    def _partition_names(self, table: Table) -> list[str]:
+        if not table.partition_columns:
+            return []
+        rows = self._session.execute(f"SHOW PARTITIONS {TableName(table.database, table.name).quoted}")
+        return sorted((row[0] for row in rows), reverse=True)
+
+    def sample(self, database: str, table: str) -> Result:
+        # One partition, since a server may refuse to read a partitioned table without a filter.
+        newest = self._partition_names(self.describe(database, table))[:1]
+        pairs = (part.partition("=") for name in newest for part in name.split("/"))
+        partition = {unquote(key): unquote(value) for key, _, value in pairs}
+        with self._session.run(hql.select(TableName(database, table), partition, SAMPLE_ROWS)) as result:
+            return Result(result.columns, list(result.rows))
+
+    def has_rows(self, name: TableName, partition: Mapping[str, str]) -> bool:
+        return bool(self._session.execute(hql.select(name, partition, limit=1, what="1")))
+
+    def is_being_written(self, name: TableName) -> bool:
+        locks = self._session.execute(f"SHOW LOCKS {name.quoted}")
+        return any(str(cell).startswith(("EXCL", "SHARED_WRITE")) for lock in locks for cell in lock)

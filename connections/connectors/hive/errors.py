@@ -1,0 +1,52 @@
+"""Turns what Hive answers into a Problem."""
+
+import re
+
+from connections.connectors.errors import Problem, Transient
+
+LONGEST_DETAIL = 1500
+_ADVICE = {
+    r"Cannot modify (?P<key>\S+) at runtime": "{server} forbids the setting {key}. Ask its administrator to allow it.",
+    r"(?i)permission denied|AccessControlException|AuthorizationException": (
+        "{server} denied this user the right. Ask its administrator for the privilege named below."
+    ),
+    r"ParseException": "{server} could not parse the HQL. Correct it.",
+    r"No space left on device|QuotaExceededException": "Hive's disk is full. Free some space, then try again.",
+}
+
+
+class Refused(Problem):
+    """Hive answered, so the statement is over."""
+
+    # False when it failed while compiling or inside its job, before any file was moved into a table.
+    may_have_written = False
+
+
+class Missing(Refused):
+    """The database, table or partition does not exist."""
+
+
+class SettingForbidden(Refused):
+    pass
+
+
+class Disconnected(Transient):
+    """Hive did not answer, so the statement may or may not have taken effect."""
+
+
+def explain(text: str | None, server: str, was_running: bool = False) -> Problem:
+    text = (text or "Hive gave no reason.").removeprefix("Error while compiling statement: ")
+    detail = text.partition("\n\tat ")[0][:LONGEST_DETAIL]
+    if re.search("Invalid (Session|Operation)Handle", text):
+        return Disconnected(f"{server} ended the session. Try again.")
+    if re.search(r"\[Error (10001|10006|10072)\]|Database .* does not exist", text):
+        return Missing(f"{server} has no such database, table or partition. Check its name.", detail)
+    for pattern, advice in _ADVICE.items():
+        if found := re.search(pattern, text):
+            kind = SettingForbidden if "key" in found.groupdict() else Refused
+            problem = kind(advice.format(server=server, **found.groupdict()), detail)
+            break
+    else:
+        problem = Refused(f"{server} refused the statement. Its reason follows.", detail)
+    problem.may_have_written = was_running and not re.search("TezTask|MapRedTask|acquiring locks", text)
+    return problem

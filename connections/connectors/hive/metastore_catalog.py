@@ -1,0 +1,124 @@
+"""Hive's databases, tables and partitions, asked of the Metastore over Thrift."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
+
+from pymetastore.hive_metastore import ThriftHiveMetastore, ttypes
+from thrift.protocol.TBinaryProtocol import TBinaryProtocol
+from thrift.Thrift import TApplicationException, TException
+from thrift.transport import TSocket, TTransport
+
+from connections.connectors import network
+from connections.connectors.catalog import LISTED_PARTITIONS, Column, Result, Table, TableEntry
+from connections.connectors.errors import Problem, Transient
+from connections.connectors.hive.tables import format_name, row_estimate
+from connections.connectors.stages import Stages
+from connections.connectors.uris import split_hosts
+
+if TYPE_CHECKING:
+    from connections.connectors.hive.metastore import Metastore
+
+CALL_SECONDS = 60
+ALL = -1
+
+
+class MetastoreCatalog:
+    def __init__(self, connector: "Metastore", stages: Stages) -> None:
+        self._connector = connector
+        *spares, last = split_hosts(connector.hosts)
+        for host, port in spares:
+            try:
+                self._open(host, port or 0, stages)
+                return
+            except Problem as problem:
+                stages.done[-1].note = problem.message
+                stages.end("skipped")
+        self._open(last[0], last[1] or 0, stages)
+
+    def _open(self, host: str, port: int, stages: Stages) -> None:
+        self._socket = TSocket.TSocket(host, port)
+        self._socket.setHandle(network.dial(host, port, self._connector.described, stages))
+        self._client = ThriftHiveMetastore.Client(
+            TBinaryProtocol(TTransport.TBufferedTransport(self._socket))
+        )
+        stage = stages.begin("List databases")
+        try:
+            self._databases = sorted(self._client.get_all_databases())
+        except Exception:  # a stranger's bytes can break Thrift's parser in any way, and are not shown
+            self.close()
+            raise Transient(
+                f"{network.address(host, port)} accepted the connection but did not answer as a Metastore does. "
+                "Check that this is its Thrift port, and that it asks for neither SASL nor TLS."
+            ) from None
+        stage.note = f"{len(self._databases)} visible"
+        self._socket.setTimeout(CALL_SECONDS * 1000)
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def databases(self) -> list[str]:
+        return self._databases
+
+    def tables(self, database: str) -> list[TableEntry]:
+        with self._explaining():
+            views = set(self._client.get_tables_by_type(database, "*", "VIRTUAL_VIEW"))
+            return [TableEntry(name, name in views) for name in sorted(self._client.get_all_tables(database))]
+
+    def describe(self, database: str, table: str) -> Table:
+        with self._explaining():
+            found = self._get_table(database, table)
+        return Table(
+            database,
+            table,
+            _columns(found.sd.cols),
+            is_view="VIEW" in found.tableType,
+            format=format_name(found.sd.serdeInfo.serializationLib or "", found.sd.inputFormat or ""),
+            location=found.sd.location or "",
+            comment=found.parameters.get("comment", ""),
+            estimated_rows=row_estimate(found.parameters),
+            partition_columns=_columns(found.partitionKeys),
+            properties=found.parameters,
+        )
+
+    def _get_table(self, database: str, table: str) -> Any:
+        """Hive 4.0.1 has only the first call, and Hive before 2.3 only the second."""
+        capabilities = ttypes.ClientCapabilities([ttypes.ClientCapability.INSERT_ONLY_TABLES])
+        try:
+            return self._client.get_table_req(ttypes.GetTableRequest(database, table, capabilities)).table
+        except TApplicationException as error:
+            if error.type != TApplicationException.UNKNOWN_METHOD:
+                raise
+            return self._client.get_table(database, table)
+
+    def partitions(self, table: Table) -> list[str]:
+        with self._explaining():
+            names = self._client.get_partition_names(table.database, table.name, ALL)
+        return [unquote(name) for name in sorted(names, reverse=True)[:LISTED_PARTITIONS]]
+
+    def sample(self, database: str, table: str) -> Result:
+        if not (server := self._connector.linked_server):
+            raise Problem(
+                "The Metastore holds no rows. Edit this Connection and choose a HiveServer2 to read them."
+            )
+        with server.browse() as catalog:
+            return catalog.sample(database, table)
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        server = self._connector.described
+        try:
+            yield
+        except ttypes.NoSuchObjectException as error:
+            raise Problem(f"{server} has no such database or table. Check its name.", error.message) from None
+        except (TTransport.TTransportException, OSError) as error:
+            raise Transient(
+                f"The connection to {server} was lost. Check it, then try again.", error
+            ) from None
+        except TException as error:
+            raise Problem(f"{server} refused the request. Its reason follows.", error.message) from None
+
+
+def _columns(fields: list[Any] | None) -> list[Column]:
+    return [Column(field.name, field.type, field.comment or "") for field in fields or []]

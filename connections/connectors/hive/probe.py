@@ -1,0 +1,62 @@
+"""Has Hive read a small Parquet file from storage, without a job."""
+
+import secrets
+from typing import Any
+
+import pyarrow as pa
+
+from connections.connectors.errors import Problem
+from connections.connectors.hive import hql, parquet, types
+from connections.connectors.hive.errors import Refused
+from connections.connectors.hive.session import Session
+from connections.connectors.stages import Stages
+from connections.connectors.storage.base import Storage, new_folder
+
+
+def read_through_hive(
+    session: Session, storage: Storage, installation: str, database: str, rows: pa.Table
+) -> list[tuple[Any, ...]]:
+    columns = types.hive_columns(rows.schema)
+    # A temporary table costs more than the read, so the session keeps it and only its file changes.
+    shape = ("probe", storage.root_uri, installation, database, *columns)
+    name, folder = session.memory.get(shape) or (
+        hql.temporary_name(database),
+        new_folder(installation, "staging"),
+    )
+    storage.make(folder)
+    try:
+        with storage.create(f"{folder}/{secrets.token_hex(8)}.parquet") as file:
+            file.write(parquet.to_bytes(rows, session.major_version))
+        if shape not in session.memory:
+            session.execute(
+                hql.create_table(name, columns, "parquet", (), storage.uri(folder), is_temporary=True)
+            )
+            session.memory[shape] = name, folder
+        found = session.execute(hql.select(name))
+    except Refused as refused:
+        session.memory.pop(shape, None)
+        raise _unreadable(session, storage, refused.detail) from refused
+    finally:
+        storage.remove(folder)
+    if not found:
+        raise _unreadable(session, storage, "Hive found no file there.")
+    return found
+
+
+def prove_hive_reads(session: Session, storage: Storage, stages: Stages) -> None:
+    stages.begin("Have Hive read a probe file").note = storage.root_uri
+    token = secrets.token_hex(8)
+    found = read_through_hive(
+        session, storage, "probe", session.connector.database, pa.table({"token": [token]})
+    )
+    if found != [(token,)]:
+        raise _unreadable(session, storage, "Hive returned other rows than were written.")
+
+
+def _unreadable(session: Session, storage: Storage, detail: str) -> Problem:
+    return Problem(
+        f"{session.connector.described} cannot read what the worker wrote to {storage.described}. Check that "
+        f"{storage.root_uri} is that same folder on Hive's machines, that Hive's user may read it, and that "
+        "this user may create temporary tables.",
+        detail,
+    )

@@ -1,0 +1,82 @@
+"""The HiveServer2 Connector."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
+
+from connections.connectors.base import Browsable, Traits
+from connections.connectors.catalog import Catalog, Result
+from connections.connectors.hive.login import HiveLogin
+from connections.connectors.monitor import SILENT, Monitor
+from connections.connectors.stages import Stages
+from connections.connectors.storage.base import Storage
+from connections.connectors.uris import Uri
+
+if TYPE_CHECKING:
+    from connections.connectors.hive.session import Session
+
+
+class HiveServer2(HiveLogin, Browsable):
+    kind = "hiveserver2"
+    label = "HiveServer2"
+    summary = "The target of transfers. Runs HQL."
+    icon = "hive"
+    schemes = ("hiveserver2", "hive2", "hive", "jdbc:hive2")
+    example_uri = "jdbc:hive2://host:10000/default"
+
+    storage: Annotated[
+        str,
+        Field(
+            title="Storage",
+            description="A folder that the workers write and Hive reads. Without one, every row travels "
+            "inside HQL statements, which suits small tables only.",
+        ),
+        Traits(refers_to=Storage),
+    ] = ""
+
+    @classmethod
+    def settings_from(cls, uri: Uri) -> dict[str, Any]:
+        return super().settings_from(uri) | {"storage": uri.take("storage")}
+
+    @property
+    def linked_storage(self) -> Storage | None:
+        storage = self._linked.get("storage")
+        return storage if isinstance(storage, Storage) else None
+
+    def connect(self, stages: Stages | None = None) -> "Session":
+        from connections.connectors.hive.session import Session
+
+        return Session(self, stages or Stages())
+
+    def borrow(self) -> AbstractContextManager["Session"]:
+        """A session kept between uses, for HiveHub's own statements only."""
+        from connections.connectors.hive.pool import borrow
+
+        return borrow(self)
+
+    def test(self, stages: Stages) -> None:
+        from connections.connectors.hive.catalog import HiveCatalog
+        from connections.connectors.hive.probe import prove_hive_reads
+
+        with self.connect(stages) as session:
+            stage = stages.begin("List databases")
+            stage.note = f"{len(HiveCatalog(session).databases())} visible"
+            if storage := self.linked_storage:
+                prove_hive_reads(session, storage, stages)
+
+    @contextmanager
+    def browse(self) -> Iterator[Catalog]:
+        from connections.connectors.hive.catalog import HiveCatalog
+
+        with self.borrow() as session:
+            yield HiveCatalog(session)
+
+    @contextmanager
+    def query(self, sql: str, monitor: Monitor = SILENT) -> Iterator[Result]:
+        from connections.connectors.hive.lexer import one_statement
+
+        statement = one_statement(sql)
+        with self.connect() as session, session.run(statement, monitor) as result:
+            yield result

@@ -1,0 +1,3 @@
+from connections.connectors.storage.folder import Folder
+
+CONNECTORS = [Folder]

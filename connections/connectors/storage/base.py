@@ -1,0 +1,77 @@
+"""What every kind of storage offers. Paths are relative to its root, with forward slashes."""
+
+import re
+import secrets
+from contextlib import AbstractContextManager
+from typing import IO, TYPE_CHECKING
+
+from connections.connectors.base import Connector
+from connections.connectors.errors import Problem
+from connections.connectors.stages import Stages
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_OWN_FOLDER = re.compile(r"[a-z0-9]+/(tables|staging)/[0-9a-f]{24}")
+_URI = re.compile(r"(?P<scheme>[a-z][a-z0-9]*):(?://(?P<authority>[^/]*))?(?P<path>/.*|)")
+
+
+def new_folder(installation: str, area: str) -> str:
+    return f"{installation}/{area}/{secrets.token_hex(12)}"
+
+
+class Storage(Connector):
+    @property
+    def root_uri(self) -> str:
+        """The root as Hive sees it."""
+        raise NotImplementedError
+
+    def make(self, folder: str) -> None:
+        raise NotImplementedError
+
+    def create(self, path: str) -> AbstractContextManager["pa.NativeFile"]:
+        """The file is stored for good once the block ends."""
+        raise NotImplementedError
+
+    def open(self, path: str) -> AbstractContextManager[IO[bytes]]:
+        raise NotImplementedError
+
+    def files(self, folder: str) -> list[str]:
+        raise NotImplementedError
+
+    def _remove(self, folder: str) -> None:
+        raise NotImplementedError
+
+    def remove(self, folder: str) -> None:
+        if not _OWN_FOLDER.fullmatch(folder):
+            raise Problem(f"HiveHub did not make the folder “{folder}”, so it will not delete it.")
+        self._remove(folder)
+
+    def uri(self, folder: str) -> str:
+        return f"{self.root_uri.removesuffix('/')}/{folder}"
+
+    def own_folder(self, location: str, installation: str) -> str | None:
+        """The folder behind a location that Hive reports, if this installation made it here."""
+        theirs, ours = _URI.fullmatch(location), _URI.fullmatch(self.root_uri)
+        if not theirs or not ours or theirs["scheme"] != ours["scheme"]:
+            return None
+        # Hive adds the default authority to a URI that has none.
+        if ours["authority"] and ours["authority"] != theirs["authority"]:
+            return None
+        folder = theirs["path"].removeprefix(ours["path"].rstrip("/") + "/")
+        return folder if _OWN_FOLDER.fullmatch(folder) and folder.startswith(f"{installation}/") else None
+
+    def test(self, stages: Stages) -> None:
+        folder, content = new_folder("probe", "staging"), secrets.token_bytes(16)
+        stages.begin("Write a file").note = self.address
+        self.make(folder)
+        try:
+            with self.create(f"{folder}/probe") as output:
+                output.write(content)
+            stages.begin("Read it back")
+            with self.open(f"{folder}/probe") as stored:
+                if stored.read() != content:
+                    raise Problem(f"{self.described} returned other bytes than were written. Check the disk.")
+            stages.begin("Delete it")
+        finally:
+            self.remove(folder)

@@ -1,0 +1,107 @@
+"""Storage in a folder that the workers write and Hive reads: a local disk or a shared mount."""
+
+import errno
+import os
+import posixpath
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from connections.connectors.base import Traits, matching
+from connections.connectors.errors import Problem
+from connections.connectors.storage.base import Storage
+from connections.connectors.uris import Uri
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# Hadoop reads these characters as a pattern or a list of paths, and Hive expands ${...}.
+_PATH = r"/[^\x00-\x1f*?\[\]{},%:;#\\]{0,1000}"
+_NOT_IN_PATH = "without any of * ? [ ] { } , % : ; # \\"
+_FULL = "The disk of {storage} is full. Free some space under {path}, then try again."
+_DENIED = "The worker may not write to {path}. Give its user that right, or choose another folder."
+_FAULTS = {errno.ENOSPC: _FULL, errno.EDQUOT: _FULL, errno.EACCES: _DENIED, errno.EROFS: _DENIED}
+
+
+class Folder(Storage):
+    kind = "folder"
+    label = "Folder storage"
+    summary = "Where transfers put their files for Hive to read."
+    icon = "folder"
+    schemes = ("file", "fs")
+    example_uri = "file:///srv/hivehub"
+
+    path: Annotated[
+        str,
+        Field(title="Folder", description="As the worker sees it. It must exist."),
+        matching(_PATH, f"Give an absolute path, {_NOT_IN_PATH}"),
+        AfterValidator(lambda path: posixpath.normpath("/" + path.lstrip("/"))),
+        Traits(placeholder="/srv/hivehub"),
+    ]
+    hive_uri: Annotated[
+        str,
+        Field(
+            title="The same folder as Hive sees it", description="Empty: the same path, on Hive's machines."
+        ),
+        matching(
+            rf"|[a-z][a-z0-9]*:(//[\w.:@-]*)?({_PATH})?",
+            f"Give a URI such as file:///mnt/hivehub or hdfs://cluster/hivehub, {_NOT_IN_PATH}",
+        ),
+        Traits(placeholder="file:///mnt/hivehub"),
+    ] = ""
+
+    @classmethod
+    def settings_from(cls, uri: Uri) -> dict[str, Any]:
+        if uri.hosts[0][0] not in ("", "localhost"):
+            raise Problem("A folder's URI has three slashes and no host, as in file:///srv/hivehub.")
+        return {"path": uri.take("path") or uri.path, "hive_uri": uri.take("hive_uri")}
+
+    @property
+    def address(self) -> str:
+        return self.path
+
+    @property
+    def root_uri(self) -> str:
+        return self.hive_uri or f"file://{self.path}"
+
+    def make(self, folder: str) -> None:
+        with self._explaining():
+            # A missing root may be a lost mount, and making it would hide the files from Hive.
+            if not Path(self.path).is_dir():
+                raise Problem(
+                    f"The worker has no folder {self.path}. Create or mount it, or correct the path."
+                )
+            Path(self.path, folder).mkdir(parents=True, exist_ok=True)
+
+    @contextmanager
+    def create(self, path: str) -> Iterator["pa.NativeFile"]:
+        import pyarrow as pa
+
+        with self._explaining(), pa.OSFile(str(Path(self.path, path)), "wb") as file:
+            yield file
+            os.fsync(file.fileno())
+
+    @contextmanager
+    def open(self, path: str) -> Iterator[IO[bytes]]:
+        with self._explaining(), Path(self.path, path).open("rb") as file:
+            yield file
+
+    def files(self, folder: str) -> list[str]:
+        with self._explaining():
+            return sorted(f"{folder}/{entry.name}" for entry in Path(self.path, folder).iterdir())
+
+    def _remove(self, folder: str) -> None:
+        with self._explaining(), suppress(FileNotFoundError):
+            shutil.rmtree(Path(self.path, folder))
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            message = _FAULTS.get(error.errno or 0, "{storage} failed. Check {path} on the worker.")
+            raise Problem(message.format(storage=self.described, path=self.path), error) from error

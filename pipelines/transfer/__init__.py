@@ -1,0 +1,1 @@
+"""A transfer: plan, read, write, verify, publish. Imports no Django."""
