@@ -65,7 +65,5 @@ def socket_path(folder: Path, name: str) -> Path:
     short = Path("/tmp") / f"hivehub-{hashlib.sha256(bytes(folder)).hexdigest()[:16]}"
     short.mkdir(mode=0o700, exist_ok=True)
     if short.lstat().st_uid != os.getuid():
-        raise PermissionError(
-            f"{short} belongs to another user. Remove it, or choose a shorter HIVEHUB_HOME."
-        )
+        raise PermissionError(f"{short} belongs to another user. Remove it, or choose a shorter HIVEHUB_HOME.")
     return short / name

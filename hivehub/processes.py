@@ -1,5 +1,6 @@
 """Starting, awaiting and stopping the programs that HiveHub runs beside itself."""
 
+import json
 import os
 import socket
 import subprocess
@@ -11,11 +12,13 @@ from pathlib import Path
 
 import psutil
 
+from connections.connectors.errors import Problem
+
 LOOPBACK = "127.0.0.1"
 
 
-class StartError(Exception):
-    """A program could not be installed or started; the message says why."""
+class StartError(Problem):
+    """A program could not be installed or started."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,24 @@ def is_alive(process: psutil.Process) -> bool:
     return False
 
 
+def remember(process: psutil.Process, record: Path) -> None:
+    record.write_text(json.dumps([process.pid, _started_after_boot(process)]))
+
+
+def recall(record: Path) -> psutil.Process | None:
+    with suppress(FileNotFoundError, json.JSONDecodeError, psutil.NoSuchProcess):
+        pid, started = json.loads(record.read_text())
+        process = psutil.Process(pid)
+        # The start time tells our program from a stranger that was later given its number.
+        if abs(_started_after_boot(process) - started) < 1.5 and is_alive(process):
+            return process
+    return None
+
+
+def _started_after_boot(process: psutil.Process) -> float:
+    return process.create_time() - psutil.boot_time()
+
+
 def stop(processes: Iterable[psutil.Process], grace_seconds: float = 20) -> None:
     """Ask the processes to end, then kill whatever is left of them and their children."""
     parents = [process for process in processes if is_alive(process)]
@@ -106,7 +127,7 @@ def is_free(port: int, host: str = LOOPBACK) -> bool:
     return False
 
 
-def is_listening(port: int) -> bool:
-    with suppress(OSError), socket.create_connection((LOOPBACK, port), timeout=1):
+def is_listening(port: int, host: str = LOOPBACK) -> bool:
+    with suppress(OSError), socket.create_connection((host, port), timeout=1):
         return True
     return False

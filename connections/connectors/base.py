@@ -1,19 +1,25 @@
 """What every Connector declares. Forms, menus and storage are built from these declarations."""
 
 import re
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr
+from pydantic.fields import FieldInfo
 
 from connections.connectors.catalog import Catalog, Result
+from connections.connectors.dialect import Dialect
+from connections.connectors.errors import Problem
 from connections.connectors.monitor import SILENT, Monitor
+from connections.connectors.scripts import Limit, ScriptOptions
 from connections.connectors.stages import Stages
 from connections.connectors.uris import Uri
 
 if TYPE_CHECKING:
+    from connections.connectors.hive.quoting import TableName
+    from connections.connectors.partitions import Partitions
     from connections.connectors.source import Selection, Source
 
 
@@ -30,6 +36,10 @@ class Traits:
     choices: dict[str, str] = field(default_factory=dict)
     # The value is the name of another Connection, whose Connector is of this class.
     refers_to: "type[Connector] | None" = None
+
+
+def traits_of(info: FieldInfo) -> Traits:
+    return next((item for item in info.metadata if isinstance(item, Traits)), Traits())
 
 
 def matching(pattern: str, remedy: str) -> AfterValidator:
@@ -62,6 +72,8 @@ class Connector(BaseModel):
     label: ClassVar[str]
     summary: ClassVar[str]
     icon: ClassVar[str]
+    # Its place in menus.
+    rank: ClassVar[int]
     schemes: ClassVar[tuple[str, ...]]
     example_uri: ClassVar[str]
 
@@ -70,8 +82,12 @@ class Connector(BaseModel):
 
     @classmethod
     def traits(cls, setting: str) -> Traits:
-        declared = (item for item in cls.model_fields[setting].metadata if isinstance(item, Traits))
-        return next(declared, Traits())
+        return traits_of(cls.model_fields[setting])
+
+    @classmethod
+    def links(cls) -> dict[str, "type[Connector]"]:
+        """The settings that name another Connection, with what it must be."""
+        return {name: other for name in cls.model_fields if (other := cls.traits(name).refers_to)}
 
     @classmethod
     def secret_settings(cls) -> list[str]:
@@ -104,6 +120,15 @@ class Connector(BaseModel):
             *(secret for other in self._linked.values() for secret in other.secrets()),
         ]
 
+    @contextmanager
+    def reaching(self) -> Iterator[None]:
+        """A Problem in here is the Connection's own, whichever Pipeline meets it."""
+        try:
+            yield
+        except Problem as problem:
+            problem.dead_connection = self._name
+            raise
+
     def test(self, stages: Stages) -> None:
         raise NotImplementedError
 
@@ -114,12 +139,31 @@ class Browsable(Connector):
 
 
 class Queryable(Connector):
+    dialect: ClassVar[Dialect]
+
     def query(self, sql: str, monitor: Monitor = SILENT) -> AbstractContextManager[Result]:
+        raise NotImplementedError
+
+    def run_script(self, script: str, options: ScriptOptions, limit: Limit, monitor: Monitor) -> Result:
+        """In a session of its own. Returns the last query's rows, as many as fit the limit."""
+        raise NotImplementedError
+
+
+class ListsPartitions(Connector):
+    @property
+    def hive_database(self) -> str:
+        """Where a Hive table is if its name does not say."""
+        return "default"
+
+    def partitions(self, name: "TableName", metastore_database: str = "") -> "Partitions | None":
+        """None if there is no such table."""
         raise NotImplementedError
 
 
 class Readable(Browsable):
     """Can be the source of a transfer."""
+
+    dialect: ClassVar[Dialect]
 
     def open_source(self, selection: "Selection") -> AbstractContextManager["Source"]:
         raise NotImplementedError

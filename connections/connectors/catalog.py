@@ -47,6 +47,7 @@ class Result:
 
     columns: list[Column]
     rows: Iterable[Sequence[Any]]
+    is_cut: bool = False
 
 
 class Catalog(Protocol):

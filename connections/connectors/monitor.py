@@ -8,6 +8,10 @@ class Monitor:
 
     def server_log(self, line: str) -> None:
         """Told each line that the server logs about a statement."""
+        self.log(line)
+
+    def job_progress(self, fraction: float) -> None:
+        pass
 
     def log(self, text: str) -> None:
         pass

@@ -24,9 +24,7 @@ def dial(host: str, port: int, server: str, stages: Stages) -> socket.socket:
     try:
         connection = socket.create_connection((host, port), CONNECT_SECONDS)
     except ConnectionRefusedError as error:
-        raise Transient(
-            f"Nothing is listening at {where}. Check the port, and that {server} is running."
-        ) from error
+        raise Transient(f"Nothing is listening at {where}. Check the port, and that {server} is running.") from error
     except OSError as error:
         raise Transient(
             f"Could not reach {server} at {where}. Check the host, and any firewall in between.", error

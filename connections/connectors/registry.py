@@ -36,11 +36,7 @@ def parse_uri(text: str, prefer: str = "") -> ParsedUri:
     fitting = [connector for connector in all_connectors().values() if uri.scheme in connector.schemes]
     if not fitting:
         known = sorted({scheme for connector in all_connectors().values() for scheme in connector.schemes})
-        raise Problem(
-            f"No kind of Connection uses the scheme “{uri.scheme}”. Use one of: {', '.join(known)}."
-        )
+        raise Problem(f"No kind of Connection uses the scheme “{uri.scheme}”. Use one of: {', '.join(known)}.")
     connector = next((connector for connector in fitting if connector.kind == prefer), fitting[0])
-    settings = {
-        name: value for name, value in connector.settings_from(uri).items() if value not in ("", None)
-    }
+    settings = {name: value for name, value in connector.settings_from(uri).items() if value not in ("", None)}
     return ParsedUri(connector, settings, sorted(uri.options))

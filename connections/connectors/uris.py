@@ -29,6 +29,7 @@ class Uri:
     hosts: list[tuple[str, int | None]]
     path: str
     options: dict[str, str]
+    text: str = ""
 
     def take(self, *spellings: str) -> str:
         """Remove and return an option, whatever its letter case and underscores."""
@@ -69,6 +70,7 @@ def parse(text: str) -> Uri:
         hosts=split_hosts(unquote(match["hosts"])),
         path=unquote(match["path"] or ""),
         options=_with_extra(options),
+        text=text,
     )
 
 

@@ -1,8 +1,7 @@
 """Brings a sandbox up and down. Its servers outlive the command that started them."""
 
-import json
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import psutil
@@ -63,35 +62,21 @@ class Sandbox:
             mysql.create_metastore_database(layout)
         hive.configure(layout)
         with announce("Starting Hive Metastore"):
-            self._start(
-                "metastore", hive.metastore, lambda: processes.is_listening(layout.ports["metastore"])
-            )
+            self._start("metastore", hive.metastore, lambda: processes.is_listening(layout.ports["metastore"]))
         with announce("Starting HiveServer2"):
             port = layout.ports["hiveserver2"]
             self._start("hiveserver2", hive.hiveserver2, lambda: processes.is_listening(port))
 
-    def _start(
-        self, name: str, describe: Callable[[Layout], processes.Program], is_ready: Callable[[], bool]
-    ) -> None:
+    def _start(self, name: str, describe: Callable[[Layout], processes.Program], is_ready: Callable[[], bool]) -> None:
         if self._process(name):
             return
         program = describe(self.layout)
         process = program.start()
-        self._record(name).write_text(json.dumps([process.pid, _started_after_boot(process)]))
+        processes.remember(process, self._record(name))
         program.wait_until(process, is_ready)
 
     def _record(self, name: str) -> Path:
         return self.layout.folder / f"{name}.process"
 
     def _process(self, name: str) -> psutil.Process | None:
-        with suppress(FileNotFoundError, psutil.NoSuchProcess):
-            pid, started = json.loads(self._record(name).read_text())
-            process = psutil.Process(pid)
-            # The start time tells our server from a stranger that was later given its number.
-            if abs(_started_after_boot(process) - started) < 1.5 and processes.is_alive(process):
-                return process
-        return None
-
-
-def _started_after_boot(process: psutil.Process) -> float:
-    return process.create_time() - psutil.boot_time()
+        return processes.recall(self._record(name))

@@ -91,8 +91,6 @@ def _system_trust_options(folder: Path) -> str:
             pkcs12.PKCS12Certificate(x509.load_der_x509_certificate(der), str(number).encode())
             for number, der in enumerate(authorities)
         ]
-    (folder / "trust.p12").write_bytes(
-        pkcs12.serialize_java_truststore(entries, BestAvailableEncryption(b"public"))
-    )
+    (folder / "trust.p12").write_bytes(pkcs12.serialize_java_truststore(entries, BestAvailableEncryption(b"public")))
     store = "-Djavax.net.ssl.trustStore"
     return f"{store}=trust.p12 {store}Type=PKCS12 {store}Password=public {options}"

@@ -28,9 +28,7 @@ class Layout:
 
     def leave_taken_ports(self) -> None:
         self.ports = {name: port if is_free(port) else free_port() for name, port in self.ports.items()}
-        write_private(
-            self.folder / "sandbox.json", json.dumps({"password": self.password, "ports": self.ports})
-        )
+        write_private(self.folder / "sandbox.json", json.dumps({"password": self.password, "ports": self.ports}))
 
     def subfolder(self, name: str) -> Path:
         path = self.folder / name

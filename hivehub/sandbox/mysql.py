@@ -78,8 +78,7 @@ def load_once(layout: Layout, database: str, script: str, charset: str = "utf8mb
         return
     with connect(layout, local_infile=True) as connection, connection.cursor() as cursor:
         cursor.execute(
-            f"DROP DATABASE IF EXISTS {database}; CREATE DATABASE {database} CHARSET {charset};"
-            f"USE {database}; {script}"
+            f"DROP DATABASE IF EXISTS {database}; CREATE DATABASE {database} CHARSET {charset};USE {database}; {script}"
         )
         while cursor.nextset():
             pass
@@ -90,8 +89,6 @@ def create_metastore_database(layout: Layout) -> None:
     if is_loaded(layout, "metastore"):
         return
     with tarfile.open(next(downloads.jars("hive").glob("*metastore*.tar.gz"))) as archive:
-        schema = archive.extractfile(
-            next(entry for entry in archive if entry.name.endswith(METASTORE_SCHEMA))
-        )
+        schema = archive.extractfile(next(entry for entry in archive if entry.name.endswith(METASTORE_SCHEMA)))
         assert schema is not None
         load_once(layout, "metastore", schema.read().decode(), charset="latin1")

@@ -6,9 +6,7 @@ from hivehub.sandbox.layout import Layout
 
 def numbers(count: int) -> str:
     """A derived table whose column `n` runs from 1 to `count`, at most a million."""
-    thousand = (
-        "(WITH RECURSIVE c (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM c WHERE i < 999) SELECT i FROM c)"
-    )
+    thousand = "(WITH RECURSIVE c (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM c WHERE i < 999) SELECT i FROM c)"
     return (
         f"(SELECT a.i * 1000 + b.i + 1 AS n FROM {thousand} a, {thousand} b "
         f"WHERE a.i * 1000 + b.i < {count} ORDER BY n LIMIT {count}) AS numbers"

@@ -20,9 +20,7 @@ Observer = Callable[[pa.Table], None]
 class Copy(Monitor):
     """Also the readers' monitor, so that the first failure stops them all."""
 
-    def __init__(
-        self, supervisor: Supervisor, staging: Staging, schema: pa.Schema, hive_version: int
-    ) -> None:
+    def __init__(self, supervisor: Supervisor, staging: Staging, schema: pa.Schema, hive_version: int) -> None:
         self._supervisor, self._staging, self._schema, self._version = (
             supervisor,
             staging,
@@ -56,9 +54,7 @@ class Copy(Monitor):
     def _pump(self, stream: Stream) -> None:
         try:
             with closing(stream):
-                groups = sink.row_groups(
-                    map(self._counted, stream), self._schema, self._staging.row_group_bytes
-                )
+                groups = sink.row_groups(map(self._counted, stream), self._schema, self._staging.row_group_bytes)
                 sink.write_files(self._observed(groups), self._staging, self._version, self._add)
         except BaseException as error:
             self._failures.append(error)

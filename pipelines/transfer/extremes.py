@@ -34,23 +34,15 @@ class Extremes:
 
     def sample(self) -> pa.Table:
         """The first rows, then each column's extremes, then NULLs."""
-        first = (
-            [column.to_pylist() for column in self._first.columns]
-            if self._first
-            else [[] for _ in self._found]
-        )
-        columns = [
-            [*map(_shortened, head), *found, None] for head, found in zip(first, self._found, strict=True)
-        ]
+        first = [column.to_pylist() for column in self._first.columns] if self._first else [[] for _ in self._found]
+        columns = [[*map(_shortened, head), *found, None] for head, found in zip(first, self._found, strict=True)]
         return pa.table(list(map(list, zip(*zip_longest(*columns), strict=True))), schema=self._schema)
 
 
 def compare(sample: pa.Table, read_back: list[tuple[Any, ...]]) -> None:
     if len(read_back) != len(sample):
         raise Problem(f"Hive read {len(read_back)} rows of a sample of {len(sample)}. Nothing was published.")
-    for field, written, found in zip(
-        sample.schema, sample.columns, zip(*read_back, strict=True), strict=True
-    ):
+    for field, written, found in zip(sample.schema, sample.columns, zip(*read_back, strict=True), strict=True):
         for ours, theirs in zip(written.to_pylist(), found, strict=True):
             # Thrift carries a FLOAT as the double nearest to its shortest digits.
             if field.type == pa.float32() and theirs is not None:

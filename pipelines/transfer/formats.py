@@ -75,15 +75,9 @@ class FormatCheck:
         delimiter = options.get("field.delim", options.get("serialization.format", "1"))
         delimiter = chr(int(delimiter)) if delimiter.isdigit() else delimiter
         null = options.get("serialization.null.format", "\\N")
-        is_usual = delimiter in _USUAL_DELIMITERS and not any(
-            key.startswith(_UNUSUAL_TEXT_OPTIONS) for key in options
-        )
+        is_usual = delimiter in _USUAL_DELIMITERS and not any(key.startswith(_UNUSUAL_TEXT_OPTIONS) for key in options)
         is_escaped = "escape.delim" in options
-        if (
-            not is_usual
-            or null not in ("\\N", "NULL", "null")
-            or (values.type == pa.binary() and null != "\\N")
-        ):
+        if not is_usual or null not in ("\\N", "NULL", "null") or (values.type == pa.binary() and null != "\\N"):
             self.needs_rehearsal = True
         if values.type != pa.string():
             self.needs_rehearsal |= self._is_old_hive and pa.types.is_temporal(values.type)
@@ -102,9 +96,7 @@ class FormatCheck:
 
     def _cannot_hold(self, column: str, what: str, remedy: str) -> Problem:
         table = self._plan.request.table
-        return Problem(
-            f"Column “{column}” holds {what}, which {table} cannot store. Nothing was published. {remedy}"
-        )
+        return Problem(f"Column “{column}” holds {what}, which {table} cannot store. Nothing was published. {remedy}")
 
 
 def _any(mask: pa.ChunkedArray) -> bool:

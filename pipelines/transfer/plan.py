@@ -66,9 +66,7 @@ class Plan:
     @property
     def unfilled(self) -> list[str]:
         filled = set(self.schema.names)
-        return [
-            column.name for column in (self.table.columns if self.table else []) if column.name not in filled
-        ]
+        return [column.name for column in (self.table.columns if self.table else []) if column.name not in filled]
 
     @property
     def insert_order(self) -> list[str | None]:
@@ -81,10 +79,7 @@ class Plan:
         widened = (mapping for mapping in self.mappings if mapping.is_widened)
         return [
             *(f"Column “{column.name}” is new, and is added as {column.type}." for column in self.added),
-            *(
-                f"Column “{m.target.name}” is widened from {m.existing_type} to {m.target.type}."
-                for m in widened
-            ),
+            *(f"Column “{m.target.name}” is widened from {m.existing_type} to {m.target.type}." for m in widened),
             *(f"Column “{name}” is not in the source, so it is filled with NULL." for name in self.unfilled),
         ]
 
@@ -163,21 +158,15 @@ def _check_table(request: Request, table: HiveTable, names: list[str]) -> None:
         kind = "a view" if table.is_view else "kept by a storage handler, not in files"
         raise Problem(f"{name} is {kind}, so HiveHub cannot replace its rows. Choose another table.")
     if request.format and request.format != table.format.lower():
-        raise Problem(
-            f"{name} exists as {table.format}, not {request.format}. Remove “format”, or drop the table."
-        )
+        raise Problem(f"{name} exists as {table.format}, not {request.format}. Remove “format”, or drop the table.")
     if not {column.name for column in table.columns} & set(names):
-        raise Problem(
-            f"{name} has none of the source's columns. Check that it is the table you mean to replace."
-        )
+        raise Problem(f"{name} has none of the source's columns. Check that it is the table you mean to replace.")
 
 
 def _check_partition(request: Request, table: HiveTable | None, names: list[str]) -> None:
     for key, value in request.partition.items():
         if key in names:
-            raise Problem(
-                f"“{key}” is both a column of the source and a partition key. Rename or leave out one."
-            )
+            raise Problem(f"“{key}” is both a column of the source and a partition key. Rename or leave out one.")
         if not _PARTITION_VALUE.fullmatch(value):
             raise Problem(
                 f"Hive cannot keep “{value}” exactly as the partition value of “{key}”. "

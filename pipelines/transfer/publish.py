@@ -34,21 +34,15 @@ def intend_move(plan: Plan, folder: str, rows: int, raw_bytes: int, session: Ses
         statements.append(hql.set_location(name, partition, location))
     statements.append(hql.set_statistics(name, partition, rows, raw_bytes))
     replaced = storage.own_folder(current.location, request.installation) if current else None
-    return Intent(
-        session.ticket, [(sql, {}) for sql in statements], rows, folder, True, replaced, is_atomic=True
-    )
+    return Intent(session.ticket, [(sql, {}) for sql in statements], rows, folder, True, replaced, is_atomic=True)
 
 
-def intend_insert(
-    plan: Plan, staging: Staging, rows: int, settings: dict[str, str], session: Session
-) -> Intent:
+def intend_insert(plan: Plan, staging: Staging, rows: int, settings: dict[str, str], session: Session) -> Intent:
     request = plan.request
     statements: list[tuple[str, dict[str, str]]] = [(sql, {}) for sql in staging.declarations()]
     if not plan.table:
         statements.append((plan.creation(), {}))
-    statements.append(
-        (hql.overwrite(request.table, request.partition, plan.insert_order, staging.table), settings)
-    )
+    statements.append((hql.overwrite(request.table, request.partition, plan.insert_order, staging.table), settings))
     is_atomic = bool(plan.table and plan.table.is_transactional)
     return Intent(session.ticket, statements, rows, staging.folder, False, None, is_atomic)
 
@@ -76,10 +70,7 @@ def _confirm_move(request: Request, intent: Intent, session: Session, supervisor
     holder = catalog.find(request.table, request.partition) if request.partition else table
     is_ours = table and table.is_external and table.properties.get(MARKER) == request.installation
     if not (
-        is_ours
-        and holder
-        and storage
-        and storage.own_folder(holder.location, request.installation) == intent.folder
+        is_ours and holder and storage and storage.own_folder(holder.location, request.installation) == intent.folder
     ):
         supervisor.did_not_publish()
         raise Transient(f"{request.table} was changed by someone else during the transfer. Try again.")

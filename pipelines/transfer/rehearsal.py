@@ -41,9 +41,7 @@ def settle_settings(
     return needed
 
 
-def _changed(
-    plan: Plan, settings: dict[str, str], staged: TableName, session: Session, monitor: Monitor
-) -> str:
+def _changed(plan: Plan, settings: dict[str, str], staged: TableName, session: Session, monitor: Monitor) -> str:
     monitor.log(f"Rehearsing on a temporary table, since {plan.format} may change some of these values.")
     twin = hql.temporary_name(staged.database)
     properties = {key: value for key, value in plan.properties.items() if key.startswith(_FORMAT_PROPERTIES)}
@@ -63,7 +61,5 @@ def _changed(
         drop_quietly(session, twin)
     if before[0] != after[0]:
         return f"{before[0]:,} rows into {after[0]:,}"
-    differing = [
-        f"“{c.name}”" for c, old, new in zip(plan.columns, before[1:], after[1:], strict=True) if old != new
-    ]
+    differing = [f"“{c.name}”" for c, old, new in zip(plan.columns, before[1:], after[1:], strict=True) if old != new]
     return f"values in column {', '.join(differing)}" if differing else ""

@@ -22,6 +22,11 @@ class Request:
     allow_empty: bool = False
 
 
+def identity(database_location: str | None, name: TableName) -> str:
+    """The same for every Connection that reaches the table, whatever host name it uses."""
+    return f"{database_location} {name}"
+
+
 @dataclass
 class Counts:
     expected: int | None = None

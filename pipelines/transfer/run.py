@@ -12,7 +12,7 @@ from pipelines.transfer.copying import Copy
 from pipelines.transfer.extremes import Extremes, compare
 from pipelines.transfer.formats import FormatCheck
 from pipelines.transfer.plan import Plan, make_plan
-from pipelines.transfer.request import Counts, Intent, Request, Supervisor
+from pipelines.transfer.request import Counts, Intent, Request, Supervisor, identity
 from pipelines.transfer.staging import FolderStaging, SessionStaging, Staging, drop_quietly
 
 
@@ -79,26 +79,21 @@ class _Staged:
             _refuse_wiping(plan, session)
         sample = self._extremes.sample()
         compare(sample, staging.read_back(sample))
-        self._supervisor.log(
-            f"The files hold all {rows:,} rows, and Hive read back each column's extremes exactly."
-        )
+        self._supervisor.log(f"The files hold all {rows:,} rows, and Hive read back each column's extremes exactly.")
         if plan.moves and staging.folder:
             return publish.intend_move(plan, staging.folder, rows, sum(self._sizes), session)
         for statement in staging.declarations():
             session.execute(statement)
         needed = self._format.settings(self._extremes)
-        settings = rehearsal.settle_settings(
-            plan, self._format, needed, staging.table, session, self._supervisor
-        )
+        settings = rehearsal.settle_settings(plan, self._format, needed, staging.table, session, self._supervisor)
         return publish.intend_insert(plan, staging, rows, settings, session)
 
 
 def _identity(request: Request, session: Session, supervisor: Supervisor) -> str:
-    """The same for every Connection that reaches this table, whatever host name it uses."""
     key = ("location", request.table.database)
     if key not in session.memory:
         session.memory[key] = _ensure_database(request, session, supervisor)
-    return f"{session.memory[key]} {request.table}"
+    return identity(session.memory[key], request.table)
 
 
 def _ensure_database(request: Request, session: Session, supervisor: Supervisor) -> str:
@@ -135,11 +130,7 @@ def _discard(staging: Staging) -> None:
 
 def _refuse_wiping(plan: Plan, session: Session) -> None:
     request = plan.request
-    if (
-        plan.table
-        and not request.allow_empty
-        and HiveCatalog(session).has_rows(request.table, request.partition)
-    ):
+    if plan.table and not request.allow_empty and HiveCatalog(session).has_rows(request.table, request.partition):
         raise Problem(
             f"The source has no rows, and {request.table} has some, so it was left as it is. "
             "If it should be emptied, set “allow_empty” on the Step."

@@ -60,9 +60,7 @@ class FolderStaging:
                 with self._storage.open(path) as file:
                     rows += pq.read_metadata(file).num_rows
             except pa.ArrowInvalid as error:
-                raise Problem(
-                    f"A file in {self._storage.described} is damaged. Check the disk.", error
-                ) from error
+                raise Problem(f"A file in {self._storage.described} is damaged. Check the disk.", error) from error
         return rows
 
     def read_back(self, sample: pa.Table) -> list[tuple[Any, ...]]:
@@ -101,9 +99,7 @@ class SessionStaging:
 
     def stored_rows(self) -> int:
         self._turn_into_parquet(self.table)
-        [(rows,)] = self._session.execute(
-            hql.count_by_scanning(self.table, self._plan.columns[0].name), self._monitor
-        )
+        [(rows,)] = self._session.execute(hql.count_by_scanning(self.table, self._plan.columns[0].name), self._monitor)
         return rows
 
     def read_back(self, sample: pa.Table) -> list[tuple[Any, ...]]:

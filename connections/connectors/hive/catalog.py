@@ -9,6 +9,7 @@ from connections.connectors.hive.errors import Missing
 from connections.connectors.hive.quoting import TableName, quote
 from connections.connectors.hive.session import Session
 from connections.connectors.hive.tables import HiveTable, parse_description
+from connections.connectors.partitions import Partitions, parse_name
 
 
 class HiveCatalog:
@@ -27,9 +28,7 @@ class HiveCatalog:
     def tables(self, database: str) -> list[TableEntry]:
         views = {row[0] for row in self._session.execute(f"SHOW VIEWS IN {quote(database)}")}
         names = sorted(row[0] for row in self._session.execute(f"SHOW TABLES IN {quote(database)}"))
-        return [
-            TableEntry(name, name in views) for name in names if not name.startswith(hql.TEMPORARY_PREFIX)
-        ]
+        return [TableEntry(name, name in views) for name in names if not name.startswith(hql.TEMPORARY_PREFIX)]
 
     def describe(self, database: str, table: str, partition: Mapping[str, str] | None = None) -> HiveTable:
         target = hql.target(TableName(database, table), partition)
@@ -50,11 +49,15 @@ class HiveCatalog:
         rows = self._session.execute(f"SHOW PARTITIONS {TableName(table.database, table.name).quoted}")
         return sorted((row[0] for row in rows), reverse=True)
 
+    def list_partitions(self, name: TableName) -> Partitions | None:
+        if not (table := self.find(name)):
+            return None
+        return Partitions(str(name), table.partition_columns, list(map(parse_name, self._partition_names(table)[::-1])))
+
     def sample(self, database: str, table: str) -> Result:
         # One partition, since a server may refuse to read a partitioned table without a filter.
         newest = self._partition_names(self.describe(database, table))[:1]
-        pairs = (part.partition("=") for name in newest for part in name.split("/"))
-        partition = {unquote(key): unquote(value) for key, _, value in pairs}
+        partition = parse_name("".join(newest))
         with self._session.run(hql.select(TableName(database, table), partition, SAMPLE_ROWS)) as result:
             return Result(result.columns, list(result.rows))
 

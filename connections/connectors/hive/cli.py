@@ -10,9 +10,10 @@ from connections.connectors import network
 from connections.connectors.base import HOST_PATTERN, Traits, matching
 from connections.connectors.catalog import Result
 from connections.connectors.errors import Problem
-from connections.connectors.hive import commands
+from connections.connectors.hive import commands, hql
 from connections.connectors.hive.login import HiveLogin
 from connections.connectors.monitor import SILENT, Monitor
+from connections.connectors.scripts import Limit, ScriptOptions, gather
 from connections.connectors.stages import Stages
 from connections.connectors.uris import Uri, is_true
 
@@ -25,6 +26,7 @@ class HiveCli(HiveLogin):
     label = "Hive CLI"
     summary = "Runs HQL through Beeline or the hive command."
     icon = "terminal"
+    rank = 5
     schemes = ("hive-cli", "jdbc:hive2")
     example_uri = "jdbc:hive2://host:10000/default"
 
@@ -70,3 +72,9 @@ class HiveCli(HiveLogin):
     @contextmanager
     def query(self, sql: str, monitor: Monitor = SILENT) -> Iterator[Result]:
         yield commands.run(self, sql, monitor)
+
+    def run_script(self, script: str, options: ScriptOptions, limit: Limit, monitor: Monitor) -> Result:
+        if options.proxy_user and self.program == "hive":
+            raise Problem("The hive command cannot act as a proxy user. Use Beeline, or remove “proxy_user”.")
+        whole = ";\n".join([*hql.preamble(options), script])
+        return gather(commands.run(self, whole, monitor, proxy_user=options.proxy_user), limit)

@@ -4,25 +4,26 @@ import html
 import os
 import re
 import shutil
-import signal
 import subprocess
 import tempfile
 import time
 from contextlib import suppress
+from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from connections.connectors.catalog import Column, Result
+from connections.connectors.children import Tail, child
 from connections.connectors.errors import Problem, Transient
-from connections.connectors.hive import errors, lexer
+from connections.connectors.hive import errors
+from connections.connectors.hive.quoting import HQL
 from connections.connectors.monitor import Monitor
 
 if TYPE_CHECKING:
     from connections.connectors.hive.cli import HiveCli
 
 LARGEST_OUTPUT = 64 << 20
-STOP_SECONDS = 3
-_INHERITED = re.compile(r"PATH|HOME|USER|TZ|JAVA_HOME|(HADOOP|HIVE|TEZ|YARN|KRB5)_\w+")
+_NUMBER = re.compile(r"(?!-0$)-?(0|[1-9][0-9]{0,37})(\.[0-9]+)?")
 _IN_TEXT = str.maketrans({"\n": r"\n", "\r": r"\r", "\t": r"\t", ";": r"\073"})
 
 
@@ -30,49 +31,48 @@ def find(program: str) -> str:
     """Only whoever deploys HiveHub chooses the file that is run."""
     setting = f"HIVEHUB_{program.upper()}"
     if not (path := shutil.which(os.environ.get(setting) or program)):
-        raise Problem(
-            f"The worker has no {program}. Put it on PATH or set {setting}, then restart the worker."
-        )
+        raise Problem(f"The worker has no {program}. Put it on PATH or set {setting}, then restart the worker.")
     return path
 
 
 def safe_script(hql: str) -> str:
     """One statement to a line, so that these programs, which split and trim carelessly, change nothing."""
     lines = []
-    for tokens in lexer.statements(hql):
+    for tokens in HQL.statements(hql):
         code = "".join("''" if token[0] in "'\"" else token for token in tokens).strip()
         if re.search(r"(?im)\Asource\b|\A[^a-z(]|^\s*!", code):
             raise Problem("The HQL holds a ! command or source, which would act on the worker. Remove it.")
         if any(token[0] not in "'\"" and ";" in token for token in tokens):
             raise Problem("Beeline would split the HQL at the ; inside backticks or a hint. Remove it.")
-        pieces = (
-            token.translate(_IN_TEXT) if token[0] in "'\"" else re.sub(r"\s", " ", token) for token in tokens
-        )
+        pieces = (token.translate(_IN_TEXT) if token[0] in "'\"" else re.sub(r"\s", " ", token) for token in tokens)
         lines.append("".join(pieces).strip() + ";\n")
     if re.search(r"[\x00-\x09\x0b-\x1f\x7f]", script := "".join(lines)):
         raise Problem("The HQL holds a control character, which Beeline takes for a key. Write it as \\001.")
     return script
 
 
-def run(connector: "HiveCli", hql: str, monitor: Monitor, seconds: float = float("inf")) -> Result:
-    """Returns the last result, as text."""
+def run(
+    connector: "HiveCli", hql: str, monitor: Monitor, seconds: float = float("inf"), proxy_user: str = ""
+) -> Result:
+    """Returns the last result."""
     script = safe_script(hql)
     monitor.statement(script)
     with tempfile.TemporaryDirectory(prefix="hivehub-") as name:
         folder = Path(name)
         (folder / "script.hql").write_text(script, "utf-8")
-        status = _supervise(_argv(connector, folder), folder, monitor, time.monotonic() + seconds)
+        status = _supervise(_argv(connector, folder, proxy_user), folder, monitor, time.monotonic() + seconds)
         output, log = ((folder / file).read_bytes().decode(errors="replace") for file in ("output", "log"))
     # With -f, Beeline exits with 0 when it could not connect.
     if connector.program == "beeline" and "Connected to: " not in log:
-        raise _not_connected(connector, log)
+        with connector.reaching():
+            raise _not_connected(connector, log)
     if status:
         reasons = re.findall(r"(?m)^(?:Error|FAILED): (.*)", log)
         raise errors.explain(reasons[-1] if reasons else log[-1000:], connector.described)
     return _parse_xml(output) if connector.program == "beeline" else _parse_tabs(output)
 
 
-def _argv(connector: "HiveCli", folder: Path) -> list[str]:
+def _argv(connector: "HiveCli", folder: Path, proxy_user: str) -> list[str]:
     argv = [find(connector.program), "-f", str(folder / "script.hql")]
     if connector.program == "hive":
         return [*argv, "--database", connector.database, "--hiveconf", "hive.cli.print.header=true"]
@@ -80,25 +80,21 @@ def _argv(connector: "HiveCli", folder: Path) -> list[str]:
     password.touch(mode=0o600)
     password.write_text(connector.password or "x", "utf-8")
     url = f"jdbc:hive2://{connector.address}/{connector.database}{';auth=noSasl' * (connector.auth == 'nosasl')}"
+    url += f";hive.server2.proxy.user={proxy_user}" if proxy_user else ""
     return [*argv, "-u", url, "-n", connector.user, "-w", str(password), "--outputformat=xmlelements"]
 
 
 def _supervise(argv: list[str], folder: Path, monitor: Monitor, deadline: float) -> int:
-    environment = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
-    with (folder / "output").open("wb") as output, (folder / "log").open("wb") as log:
-        process = subprocess.Popen(
-            argv,
-            cwd=folder,
-            env=environment | {"LC_ALL": "C.UTF-8"},
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=log,
-            start_new_session=True,
-        )
-    try:
+    tail = Tail(folder / "log", monitor.server_log)
+    with (
+        (folder / "output").open("wb") as output,
+        (folder / "log").open("wb") as log,
+        child(argv, cwd=folder, stdout=output, stderr=log) as process,
+    ):
         while True:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.2)
+            tail.relay()
             if (folder / "output").stat().st_size > LARGEST_OUTPUT:
                 raise Problem(f"The result is over {LARGEST_OUTPUT >> 20} MB. Use a HiveServer2 Connection.")
             if process.returncode is not None:
@@ -106,11 +102,6 @@ def _supervise(argv: list[str], folder: Path, monitor: Monitor, deadline: float)
             monitor.check()
             if time.monotonic() > deadline:
                 raise TimeoutError
-    finally:
-        for stop in (signal.SIGTERM, signal.SIGKILL):
-            with suppress(ProcessLookupError, subprocess.TimeoutExpired):
-                os.killpg(process.pid, stop)
-                process.wait(STOP_SECONDS)
 
 
 def _not_connected(connector: "HiveCli", log: str) -> Problem:
@@ -133,9 +124,9 @@ def _parse_xml(output: str) -> Result:
         re.findall(r"(?s)<([^<>]+)>([^<]*)</\1>", row)
         for row in re.findall(r"(?ms)^  <result>$(.*?)^  </result>$", last)
     ]
-    columns = [Column(name.rpartition(".")[2], "string") for name, _ in (rows[0] if rows else [])]
-    return Result(
-        columns, [[None if cell == "NULL" else html.unescape(cell) for _, cell in row] for row in rows]
+    return _typed(
+        [name for name, _ in rows[0]] if rows else [],
+        [[html.unescape(cell) for _, cell in row] for row in rows],
     )
 
 
@@ -143,5 +134,15 @@ def _parse_tabs(output: str) -> Result:
     header, *rows = [line.split("\t") for line in output.removesuffix("\n").split("\n")]
     if any(len(row) != len(header) for row in rows):
         raise Problem("The hive command cannot return values with tabs or line breaks. Use Beeline.")
-    columns = [Column(name.rpartition(".")[2], "string") for name in header if name]
-    return Result(columns, [[None if cell == "NULL" else cell for cell in row] for row in rows])
+    return _typed(list(filter(None, header)), rows)
+
+
+def _typed(names: list[str], rows: list[list[str]]) -> Result:
+    """These programs print no types. A column of numbers that would print back the same is taken as numbers."""
+    columns, cells = [], list[list[Any]]()
+    for index, name in enumerate(names):
+        texts = [None if row[index] == "NULL" else row[index] for row in rows]
+        is_number = all(text is None or _NUMBER.fullmatch(text) for text in texts)
+        columns.append(Column(name.rpartition(".")[2], "number" if is_number else "string"))
+        cells.append([text and (Decimal(text) if "." in text else int(text)) for text in texts] if is_number else texts)
+    return Result(columns, list(zip(*cells, strict=True)))

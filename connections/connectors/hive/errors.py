@@ -2,7 +2,7 @@
 
 import re
 
-from connections.connectors.errors import Problem, Transient
+from connections.connectors.errors import Problem, Unanswered
 
 LONGEST_DETAIL = 1500
 _ADVICE = {
@@ -10,6 +10,7 @@ _ADVICE = {
     r"(?i)permission denied|AccessControlException|AuthorizationException": (
         "{server} denied this user the right. Ask its administrator for the privilege named below."
     ),
+    r"Failed to validate proxy privilege": "{server} does not let this user act as the proxy user. Ask for that right.",
     r"ParseException": "{server} could not parse the HQL. Correct it.",
     r"No space left on device|QuotaExceededException": "Hive's disk is full. Free some space, then try again.",
 }
@@ -30,15 +31,11 @@ class SettingForbidden(Refused):
     pass
 
 
-class Disconnected(Transient):
-    """Hive did not answer, so the statement may or may not have taken effect."""
-
-
 def explain(text: str | None, server: str, was_running: bool = False) -> Problem:
     text = (text or "Hive gave no reason.").removeprefix("Error while compiling statement: ")
     detail = text.partition("\n\tat ")[0][:LONGEST_DETAIL]
     if re.search("Invalid (Session|Operation)Handle", text):
-        return Disconnected(f"{server} ended the session. Try again.")
+        return Unanswered(f"{server} ended the session. Try again.")
     if re.search(r"\[Error (10001|10006|10072)\]|Database .* does not exist", text):
         return Missing(f"{server} has no such database, table or partition. Check its name.", detail)
     for pattern, advice in _ADVICE.items():

@@ -1,13 +1,17 @@
 """The statements that HiveHub sends to Hive."""
 
 import base64
+import re
 import secrets
 from collections.abc import Mapping, Sequence
 
 from connections.connectors.catalog import Column
-from connections.connectors.hive.quoting import TableName, assignments, literal, quote
+from connections.connectors.errors import Problem
+from connections.connectors.hive.quoting import HQL, TableName, assignments, literal, quote
+from connections.connectors.scripts import ScriptOptions
 
 TEMPORARY_PREFIX = "hivehub_tmp_"
+_NUMBERS = ("tinyint", "smallint", "int", "bigint", "float", "double", "decimal")
 Partition = Mapping[str, str] | None
 
 
@@ -94,9 +98,7 @@ def select(name: TableName, partition: Partition = None, limit: int | None = Non
 
 def count_by_scanning(name: TableName, column: str) -> str:
     """A bare COUNT(*) may be answered from statistics."""
-    return select(
-        name, what=f"COALESCE(SUM(IF({quote(column)} IS NULL, 1, 1 + 0 * HASH({quote(column)}))), 0)"
-    )
+    return select(name, what=f"COALESCE(SUM(IF({quote(column)} IS NULL, 1, 1 + 0 * HASH({quote(column)}))), 0)")
 
 
 def overwrite(name: TableName, partition: Partition, columns: Sequence[str | None], source: TableName) -> str:
@@ -109,11 +111,7 @@ def fingerprints(name: TableName, partition: Partition, columns: Sequence[Column
     """The number of rows, then for each column a sum that differs if any of its values does."""
 
     def as_text(column: Column) -> str:
-        return (
-            f"HEX({quote(column.name)})"
-            if column.type == "binary"
-            else f"CAST({quote(column.name)} AS STRING)"
-        )
+        return f"HEX({quote(column.name)})" if column.type == "binary" else f"CAST({quote(column.name)} AS STRING)"
 
     sums = [f"SUM(CRC32(CONCAT('v', {as_text(column)})))" for column in columns]
     return select(name, partition, what=", ".join(["COUNT(*)", *sums]))
@@ -141,3 +139,43 @@ def insert_file(holder: TableName, content: bytes) -> str:
 
 def read_holder_as_parquet(holder: TableName, columns: Sequence[Column]) -> list[str]:
     return [f"ALTER TABLE {holder.quoted} SET FILEFORMAT PARQUET", add_columns(holder, columns)]
+
+
+def drop_partitions(name: TableName, partitions: Sequence[Mapping[str, str]]) -> str:
+    specs = ", ".join(f"PARTITION ({assignments(partition)})" for partition in partitions)
+    return f"ALTER TABLE {name.quoted} DROP IF EXISTS {specs}"
+
+
+def preamble(options: ScriptOptions) -> list[str]:
+    """What is sent before a person's script. Nothing is set unless they asked, since a server may forbid it."""
+    settings = dict.fromkeys(
+        ["tez.queue.name", "mapreduce.job.queuename"] * bool(options.yarn_queue), options.yarn_queue
+    )
+    settings |= dict.fromkeys(["hive.query.name", "mapreduce.job.name"] * bool(options.job_name), options.job_name)
+    settings |= options.settings | {f"hivevar:{name}": value for name, value in options.variables.items()}
+    statements = [f"SET {key}={value}" for key, value in settings.items()]
+    for key, statement in zip(settings, statements, strict=True):
+        if not statement.isprintable() or HQL.split(statement) != [statement.strip()]:
+            raise Problem(f"The value of “{key}” holds a line break, a semicolon or a comment. Remove it.")
+    return statements + ([f"USE {quote(options.database)}"] if options.database else [])
+
+
+def measures(columns: Sequence[Column]) -> dict[tuple[str, str], str]:
+    """By column and statistic, aggregates that one scan can compute."""
+    # The count is a sum so that Hive cannot answer the query from stale statistics.
+    found = {("", "rows"): "COALESCE(SUM(IF(RAND() < 2, 1, 0)), 0)"}
+    for column in columns:
+        value, kind = quote(column.name), re.split("[(<]", column.type)[0]
+        wanted = {"nulls": f"COUNT(IF({value} IS NULL, 1, NULL))"}
+        if kind in _NUMBERS or kind in ("date", "timestamp"):
+            wanted |= {"min": f"MIN({value})", "max": f"MAX({value})"}
+        if kind in _NUMBERS:
+            # A sum of BIGINT would wrap round without a word.
+            summed = f"CAST({value} AS DECIMAL(38,0))" if kind == "bigint" else value
+            wanted |= {"sum": f"SUM({summed})", "mean": f"AVG({summed})"}
+        if kind in ("string", "varchar", "char"):
+            wanted |= {"distinct": f"COUNT(DISTINCT {value})", "longest": f"MAX(LENGTH({value}))"}
+        if kind == "boolean":
+            wanted["true"] = f"COUNT(IF({value}, 1, NULL))"
+        found |= {(column.name, statistic): sql for statistic, sql in wanted.items()}
+    return found

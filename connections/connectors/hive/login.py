@@ -7,6 +7,7 @@ from pydantic import Field, ValidationInfo, field_validator
 from connections.connectors import network
 from connections.connectors.base import Host, Password, Port, Queryable, Traits, matching
 from connections.connectors.errors import Problem
+from connections.connectors.hive.quoting import HQL
 from connections.connectors.uris import Uri, is_true
 
 AUTH_MODES = {"plain": "User and password (NONE, LDAP, CUSTOM)", "nosasl": "No login (NOSASL)"}
@@ -14,6 +15,8 @@ _SPELLINGS = {"none": "plain", "ldap": "plain", "custom": "plain", "pam": "plain
 
 
 class HiveLogin(Queryable):
+    dialect = HQL
+
     host: Host
     port: Port = 10000
     user: Annotated[

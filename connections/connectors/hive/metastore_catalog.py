@@ -13,7 +13,10 @@ from thrift.transport import TSocket, TTransport
 from connections.connectors import network
 from connections.connectors.catalog import LISTED_PARTITIONS, Column, Result, Table, TableEntry
 from connections.connectors.errors import Problem, Transient
+from connections.connectors.hive.errors import Missing
+from connections.connectors.hive.quoting import TableName
 from connections.connectors.hive.tables import format_name, row_estimate
+from connections.connectors.partitions import Partitions, parse_name
 from connections.connectors.stages import Stages
 from connections.connectors.uris import split_hosts
 
@@ -40,9 +43,7 @@ class MetastoreCatalog:
     def _open(self, host: str, port: int, stages: Stages) -> None:
         self._socket = TSocket.TSocket(host, port)
         self._socket.setHandle(network.dial(host, port, self._connector.described, stages))
-        self._client = ThriftHiveMetastore.Client(
-            TBinaryProtocol(TTransport.TBufferedTransport(self._socket))
-        )
+        self._client = ThriftHiveMetastore.Client(TBinaryProtocol(TTransport.TBufferedTransport(self._socket)))
         stage = stages.begin("List databases")
         try:
             self._databases = sorted(self._client.get_all_databases())
@@ -97,11 +98,18 @@ class MetastoreCatalog:
             names = self._client.get_partition_names(table.database, table.name, ALL)
         return [unquote(name) for name in sorted(names, reverse=True)[:LISTED_PARTITIONS]]
 
+    def list_partitions(self, name: TableName) -> Partitions | None:
+        try:
+            keys = self.describe(name.database, name.table).partition_columns
+        except Missing:
+            return None
+        with self._explaining():
+            names = self._client.get_partition_names(name.database, name.table, ALL)
+        return Partitions(str(name), keys, list(map(parse_name, sorted(names))))
+
     def sample(self, database: str, table: str) -> Result:
         if not (server := self._connector.linked_server):
-            raise Problem(
-                "The Metastore holds no rows. Edit this Connection and choose a HiveServer2 to read them."
-            )
+            raise Problem("The Metastore holds no rows. Edit this Connection and choose a HiveServer2 to read them.")
         with server.browse() as catalog:
             return catalog.sample(database, table)
 
@@ -111,11 +119,9 @@ class MetastoreCatalog:
         try:
             yield
         except ttypes.NoSuchObjectException as error:
-            raise Problem(f"{server} has no such database or table. Check its name.", error.message) from None
+            raise Missing(f"{server} has no such database or table. Check its name.", error.message) from None
         except (TTransport.TTransportException, OSError) as error:
-            raise Transient(
-                f"The connection to {server} was lost. Check it, then try again.", error
-            ) from None
+            raise Transient(f"The connection to {server} was lost. Check it, then try again.", error) from None
         except TException as error:
             raise Problem(f"{server} refused the request. Its reason follows.", error.message) from None
 

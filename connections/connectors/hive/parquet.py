@@ -24,9 +24,7 @@ def open_writer(
         data_page_version="1.0",
         compression="snappy",
         use_dictionary=list(repetitive),
-        write_statistics=[
-            f.name for f in schema if pa.types.is_integer(f.type) or pa.types.is_temporal(f.type)
-        ],
+        write_statistics=[f.name for f in schema if pa.types.is_integer(f.type) or pa.types.is_temporal(f.type)],
         use_deprecated_int96_timestamps=hive_version < 4,
         # As integers they would read wrong once the column's scale is widened.
         store_decimal_as_integer=False,

@@ -28,9 +28,7 @@ def read_through_hive(
         with storage.create(f"{folder}/{secrets.token_hex(8)}.parquet") as file:
             file.write(parquet.to_bytes(rows, session.major_version))
         if shape not in session.memory:
-            session.execute(
-                hql.create_table(name, columns, "parquet", (), storage.uri(folder), is_temporary=True)
-            )
+            session.execute(hql.create_table(name, columns, "parquet", (), storage.uri(folder), is_temporary=True))
             session.memory[shape] = name, folder
         found = session.execute(hql.select(name))
     except Refused as refused:
@@ -46,9 +44,7 @@ def read_through_hive(
 def prove_hive_reads(session: Session, storage: Storage, stages: Stages) -> None:
     stages.begin("Have Hive read a probe file").note = storage.root_uri
     token = secrets.token_hex(8)
-    found = read_through_hive(
-        session, storage, "probe", session.connector.database, pa.table({"token": [token]})
-    )
+    found = read_through_hive(session, storage, "probe", session.connector.database, pa.table({"token": [token]}))
     if found != [(token,)]:
         raise _unreadable(session, storage, "Hive returned other rows than were written.")
 

@@ -6,29 +6,37 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from connections.connectors.dialect import Dialect
 from connections.connectors.errors import Problem
 
 LONGEST_NAME = 128
 _PLAIN_NAME = re.compile(rf"[a-z0-9_]{{1,{LONGEST_NAME}}}")
 
 
-def quote(name: str) -> str:
-    return "`" + _unexpandable(name).replace("`", "``") + "`"
+def _escape_name(name: str) -> str:
+    if "${" in name:
+        raise Problem(f"Hive would expand the ${{…}} in the name “{name}” as a variable. Use another name.")
+    return name.replace("`", "``")
+
+
+def _escape_text(text: str, quote_mark: str) -> str:
+    escaped = re.sub(rf"[\\{quote_mark}]", r"\\\g<0>", text)
+    # Hive expands ${...} before it parses, even inside quotes.
+    return re.sub(r"[\x00-\x1f\x7f]|\$(?=\{|\Z)|\A\{", lambda found: f"\\{ord(found[0]):03o}", escaped)
+
+
+HQL = Dialect("--", _escape_text, _escape_name)
+
+
+quote = HQL.quote
 
 
 def literal(text: str) -> str:
-    escaped = re.sub(r"[\\']", r"\\\g<0>", _unexpandable(text))
-    return "'" + re.sub(r"[\x00-\x1f]", lambda control: f"\\u{ord(control[0]):04x}", escaped) + "'"
+    return "'" + _escape_text(text, "'") + "'"
 
 
 def assignments(values: Mapping[str, str], joiner: str = ", ") -> str:
     return joiner.join(f"{quote(name)} = {literal(value)}" for name, value in values.items())
-
-
-def _unexpandable(text: str) -> str:
-    if "${" in text:
-        raise Problem(f"Hive would expand the ${{…}} in “{text}” as a variable. Use a value without it.")
-    return text
 
 
 def is_plain(name: str) -> bool:
@@ -37,9 +45,7 @@ def is_plain(name: str) -> bool:
 
 def plain_name(name: str) -> str:
     """The name in [a-z0-9_]. One that loses letters on the way gets a checksum, which keeps it distinct."""
-    unaccented = "".join(
-        c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c)
-    )
+    unaccented = "".join(c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c))
     plain = re.sub("[^a-z0-9_]", "_", unaccented)
     if unaccented.isascii() and len(plain) <= LONGEST_NAME and plain.strip("_"):
         return plain

@@ -6,10 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from connections.connectors.base import Browsable, Traits
+from connections.connectors.base import Browsable, ListsPartitions, Traits
 from connections.connectors.catalog import Catalog, Result
+from connections.connectors.hive import hql
 from connections.connectors.hive.login import HiveLogin
+from connections.connectors.hive.quoting import TableName
 from connections.connectors.monitor import SILENT, Monitor
+from connections.connectors.partitions import Partitions
+from connections.connectors.scripts import Limit, ScriptOptions, run_each
 from connections.connectors.stages import Stages
 from connections.connectors.storage.base import Storage
 from connections.connectors.uris import Uri
@@ -18,11 +22,12 @@ if TYPE_CHECKING:
     from connections.connectors.hive.session import Session
 
 
-class HiveServer2(HiveLogin, Browsable):
+class HiveServer2(HiveLogin, Browsable, ListsPartitions):
     kind = "hiveserver2"
     label = "HiveServer2"
     summary = "The target of transfers. Runs HQL."
     icon = "hive"
+    rank = 2
     schemes = ("hiveserver2", "hive2", "hive", "jdbc:hive2")
     example_uri = "jdbc:hive2://host:10000/default"
 
@@ -45,10 +50,11 @@ class HiveServer2(HiveLogin, Browsable):
         storage = self._linked.get("storage")
         return storage if isinstance(storage, Storage) else None
 
-    def connect(self, stages: Stages | None = None) -> "Session":
+    def connect(self, stages: Stages | None = None, proxy_user: str = "") -> "Session":
         from connections.connectors.hive.session import Session
 
-        return Session(self, stages or Stages())
+        with self.reaching():
+            return Session(self, stages or Stages(), proxy_user)
 
     def borrow(self) -> AbstractContextManager["Session"]:
         """A session kept between uses, for HiveHub's own statements only."""
@@ -75,8 +81,23 @@ class HiveServer2(HiveLogin, Browsable):
 
     @contextmanager
     def query(self, sql: str, monitor: Monitor = SILENT) -> Iterator[Result]:
-        from connections.connectors.hive.lexer import one_statement
-
-        statement = one_statement(sql)
+        statement = self.dialect.one_statement(sql)
         with self.connect() as session, session.run(statement, monitor) as result:
             yield result
+
+    def run_script(self, script: str, options: ScriptOptions, limit: Limit, monitor: Monitor) -> Result:
+        statements, preamble = self.dialect.split(script), hql.preamble(options)
+        with self.connect(proxy_user=options.proxy_user) as session:
+            for statement in preamble:
+                session.execute(statement, monitor)
+            return run_each(statements, lambda statement, is_last: session.run(statement, monitor), limit)
+
+    @property
+    def hive_database(self) -> str:
+        return self.database
+
+    def partitions(self, name: TableName, metastore_database: str = "") -> Partitions | None:
+        from connections.connectors.hive.catalog import HiveCatalog
+
+        with self.borrow() as session:
+            return HiveCatalog(session).list_partitions(name)

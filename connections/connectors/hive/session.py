@@ -14,7 +14,7 @@ from thrift_sasl import TSaslClientTransport
 
 from connections.connectors import network
 from connections.connectors.catalog import Result
-from connections.connectors.errors import Problem, Transient
+from connections.connectors.errors import Problem, Transient, Unanswered
 from connections.connectors.hive import errors, results
 from connections.connectors.monitor import SILENT, Monitor
 from connections.connectors.stages import Stages
@@ -36,7 +36,7 @@ logging.getLogger("pyhive").setLevel(logging.WARNING)
 
 
 class Session:
-    def __init__(self, connector: "HiveServer2", stages: Stages) -> None:
+    def __init__(self, connector: "HiveServer2", stages: Stages, proxy_user: str = "") -> None:
         self.connector = connector
         self.is_broken = False
         # What callers learned or made in this session, such as temporary tables.
@@ -45,24 +45,25 @@ class Session:
         self._socket.setHandle(network.dial(connector.host, connector.port, connector.described, stages))
         stage = stages.begin("Sign in")
         try:
-            self._sign_in()
+            self._sign_in(proxy_user)
         except BaseException:
             self._socket.close()
             raise
         self.version = self.ask_version()
         stage.note = f"Hive {self.version[:40]}"
 
-    def _sign_in(self) -> None:
+    def _sign_in(self, proxy_user: str) -> None:
         connector = self.connector
         try:
             opened = hive.Connection(
-                username=connector.user, database=connector.database, thrift_transport=self._transport()
+                username=connector.user,
+                database=connector.database,
+                configuration={"hive.server2.proxy.user": proxy_user} if proxy_user else {},
+                thrift_transport=self._transport(),
             )
         except hive.OperationalError as error:
             raise errors.explain(error.args[0].status.errorMessage, connector.described) from None
-        except (
-            Exception
-        ) as error:  # a stranger's bytes can break Thrift's parser in any way, and are not shown
+        except Exception as error:  # a stranger's bytes can break Thrift's parser in any way, and are not shown
             if str(error).startswith("Bad status: 3 "):
                 raise Problem(
                     f"{connector.described} refused user “{connector.user}”. "
@@ -81,9 +82,7 @@ class Session:
             self._socket.setTimeout(OPEN_SECONDS * 1000)
             return TTransport.TBufferedTransport(self._socket)
         # A server that checks no password still refuses an empty one.
-        sasl = hive.get_pure_sasl_client(
-            connector.host, "PLAIN", None, connector.user, connector.password or "x"
-        )
+        sasl = hive.get_pure_sasl_client(connector.host, "PLAIN", None, connector.user, connector.password or "x")
         return _SaslTransport(lambda: sasl, "PLAIN", self._socket)
 
     def ask_version(self) -> str:
@@ -112,9 +111,7 @@ class Session:
             return list(map(tuple, result.rows))
 
     @contextmanager
-    def run(
-        self, sql: str, monitor: Monitor = SILENT, settings: Mapping[str, str] | None = None
-    ) -> Iterator[Result]:
+    def run(self, sql: str, monitor: Monitor = SILENT, settings: Mapping[str, str] | None = None) -> Iterator[Result]:
         """`settings` hold for this statement alone."""
         monitor.check()
         monitor.statement("".join(f"SET {key}={value};\n" for key, value in (settings or {}).items()) + sql)
@@ -131,9 +128,13 @@ class Session:
     def _wait(self, operation: Any, monitor: Monitor) -> None:
         while True:
             # Hive holds this call until the statement ends or a moment passes.
-            status = self._call("GetOperationStatus", ttypes.TGetOperationStatusReq(operation))
+            status = self._call(
+                "GetOperationStatus", ttypes.TGetOperationStatusReq(operation, monitor.wants_server_log)
+            )
             if monitor.wants_server_log:
                 self._relay_log(operation, monitor)
+                if (job := status.progressUpdateResponse) and job.rows:
+                    monitor.job_progress(job.progressedPercentage)
             if status.operationState == _State.FINISHED_STATE:
                 return
             if status.operationState not in _UNFINISHED:
@@ -168,13 +169,13 @@ class Session:
         server = self.connector.described
         lost = f"The connection to {server} was lost, or it stopped answering. Check it, then try again."
         if self.is_broken:
-            raise errors.Disconnected(lost)
+            raise Unanswered(lost)
         self.is_broken = True
         try:
             self._socket.setTimeout((seconds or CALL_SECONDS) * 1000)
             response = getattr(self._client, method)(request)
         except (TException, OSError) as error:
-            raise errors.Disconnected(lost, getattr(error, "inner", None) or error) from None
+            raise Unanswered(lost, getattr(error, "inner", None) or error) from None
         except UnicodeDecodeError:
             raise Problem("Hive returned text that is not UTF-8. Select that column as BINARY.") from None
         self.is_broken = False

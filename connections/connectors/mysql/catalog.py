@@ -24,9 +24,7 @@ class MySQLCatalog:
             "SELECT TABLE_NAME, TABLE_TYPE, TABLE_ROWS FROM information_schema.TABLES WHERE TABLE_SCHEMA = %s",
             [database],
         )
-        return [
-            TableEntry(name, "VIEW" in kind, None if "VIEW" in kind else n) for name, kind, n in sorted(rows)
-        ]
+        return [TableEntry(name, "VIEW" in kind, None if "VIEW" in kind else n) for name, kind, n in sorted(rows)]
 
     def describe(self, database: str, table: str) -> Table:
         execute, names = self._session.execute, [database, table]
@@ -76,9 +74,7 @@ class MySQLCatalog:
         connector = self._session.connector
         known = {entry.name.lower(): entry.name for entry in self.tables(database)}
         nearest = get_close_matches(table.lower(), known, n=1)
-        remedy = (
-            f"Did you mean “{known[nearest[0]]}”?" if nearest else "Check the name and the user's privileges."
-        )
+        remedy = f"Did you mean “{known[nearest[0]]}”?" if nearest else "Check the name and the user's privileges."
         return Problem(
             f"{connector.described} has no table “{database}.{table}” that user “{connector.user}” can see. {remedy}"
         )

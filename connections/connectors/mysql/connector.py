@@ -8,10 +8,23 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from connections.connectors import network
-from connections.connectors.base import Host, Password, Port, Queryable, Readable, Traits, matching
+from connections.connectors.base import (
+    Host,
+    ListsPartitions,
+    Password,
+    Port,
+    Queryable,
+    Readable,
+    Traits,
+    matching,
+)
 from connections.connectors.catalog import Catalog, Result
 from connections.connectors.errors import Problem
+from connections.connectors.hive.quoting import TableName
 from connections.connectors.monitor import SILENT, Monitor
+from connections.connectors.mysql.quoting import SQL
+from connections.connectors.partitions import Partitions
+from connections.connectors.scripts import Limit, ScriptOptions
 from connections.connectors.stages import Stages
 from connections.connectors.uris import Uri, is_true
 
@@ -28,12 +41,14 @@ TLS_MODES = {
 }
 
 
-class MySQL(Readable, Queryable):
+class MySQL(Readable, Queryable, ListsPartitions):
     kind = "mysql"
     label = "MySQL"
     summary = "The source of transfers."
     icon = "database"
+    rank = 1
     schemes = ("mysql", "jdbc:mysql")
+    dialect = SQL
     example_uri = "mysql://user:password@host:3306/database"
 
     host: Host
@@ -67,9 +82,7 @@ class MySQL(Readable, Queryable):
     time_zone: Annotated[
         str,
         Field(title="Time zone", description="TIMESTAMP columns are read in this zone. Empty: the server's."),
-        matching(
-            r"[A-Za-z0-9_/+:-]{0,64}", "Give an offset such as +02:00, or a name such as Europe/Berlin."
-        ),
+        matching(r"[A-Za-z0-9_/+:-]{0,64}", "Give an offset such as +02:00, or a name such as Europe/Berlin."),
         Traits(rare=True, placeholder="+02:00"),
     ] = ""
     never_lock: Annotated[
@@ -124,7 +137,8 @@ class MySQL(Readable, Queryable):
     def connect(self, stages: Stages | None = None, read_only: bool = True) -> "Session":
         from connections.connectors.mysql.session import Session
 
-        return Session(self, stages or Stages(), read_only)
+        with self.reaching():
+            return Session(self, stages or Stages(), read_only)
 
     def test(self, stages: Stages) -> None:
         from connections.connectors.mysql.catalog import MySQLCatalog
@@ -142,10 +156,23 @@ class MySQL(Readable, Queryable):
 
     @contextmanager
     def query(self, sql: str, monitor: Monitor = SILENT) -> Iterator[Result]:
-        from connections.connectors.mysql.reader import run_for_display
+        from connections.connectors.mysql.scripts import run_statement
+
+        statement = self.dialect.one_statement(sql)
+        with self.connect(read_only=False) as session:
+            yield run_statement(session, statement, monitor)
+
+    def run_script(self, script: str, options: ScriptOptions, limit: Limit, monitor: Monitor) -> Result:
+        from connections.connectors.mysql.scripts import run_script
 
         with self.connect(read_only=False) as session:
-            yield run_for_display(session, sql, monitor)
+            return run_script(session, script, options, limit, monitor)
+
+    def partitions(self, name: TableName, metastore_database: str = "") -> Partitions | None:
+        from connections.connectors.mysql.metastore_tables import list_partitions
+
+        with self.connect() as session:
+            return list_partitions(session, metastore_database or self.database or "metastore", name)
 
     @contextmanager
     def open_source(self, selection: "Selection") -> Iterator["Source"]:

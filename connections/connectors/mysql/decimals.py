@@ -22,9 +22,7 @@ def decode_decimal(rows: Rows, type: pa.Decimal128Type) -> pa.Array:
     return rows.array(type, words)
 
 
-def _unscaled(
-    rows: Rows, starts: Positions, ends: Positions, type: pa.Decimal128Type
-) -> NDArray[np.int64] | None:
+def _unscaled(rows: Rows, starts: Positions, ends: Positions, type: pa.Decimal128Type) -> NDArray[np.int64] | None:
     """Parse eight digits at a time. None where the values are too long or not in the declared shape."""
     scale = type.scale
     negative = rows.data.take(starts) == MINUS

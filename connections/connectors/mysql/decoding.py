@@ -50,9 +50,7 @@ class Decoder:
 
     def _column(self, rows: Rows, field: Field, wanted: pa.DataType) -> pa.Array:
         if field.code in _INTEGER_BYTES or field.code in _FLOATS:
-            dtype = (
-                _FLOATS.get(field.code) or f"<{'u' if field.is_unsigned else 'i'}{_INTEGER_BYTES[field.code]}"
-            )
+            dtype = _FLOATS.get(field.code) or f"<{'u' if field.is_unsigned else 'i'}{_INTEGER_BYTES[field.code]}"
             values = rows.load(dtype, rows.position)
             rows.advance(values.itemsize)
             array = rows.array(pa.from_numpy_dtype(values.dtype), values)
@@ -77,9 +75,7 @@ class Decoder:
         one_row = Block(block.data, block.starts[row : row + 1], block.ends[row : row + 1])
         lenient = Decoder(self._fields, display_schema(self._fields, keep_bytes=True), [])
         values = lenient.decode(one_row).select(self._key).to_pylist()[0]
-        shown = {
-            k: v.decode(errors="backslashreplace") if isinstance(v, bytes) else v for k, v in values.items()
-        }
+        shown = {k: v.decode(errors="backslashreplace") if isinstance(v, bytes) else v for k, v in values.items()}
         return "in the row with " + ", ".join(f"{name} = {value}" for name, value in shown.items())
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pymysql
 from pymysql.constants import CR, ER
 
-from connections.connectors.errors import Problem, Transient
+from connections.connectors.errors import Problem, Transient, Unanswered
 
 if TYPE_CHECKING:
     from connections.connectors.mysql.connector import MySQL
@@ -54,12 +54,11 @@ def explain(error: pymysql.MySQLError, connector: "MySQL") -> Problem:
     code, detail = error.args if len(error.args) == 2 else (0, str(error))
     names = {"server": connector.described, "user": connector.user}
     if code in _CROWDED:
-        message = (
-            "{server} takes no more connections from user “{user}”. Raise its limit, or try again later."
-        )
+        message = "{server} takes no more connections from user “{user}”. Raise its limit, or try again later."
         return Crowded(message.format(**names), detail)
     if code in _TRANSIENT or isinstance(error, pymysql.InterfaceError):
-        return Transient(_TRANSIENT.get(code, _LOST).format(**names), detail)
+        message = _TRANSIENT.get(code, _LOST)
+        return (Unanswered if message == _LOST else Transient)(message.format(**names), detail)
     fallback = "{server} refused the statement. Its reason follows."
     return Problem(_TERMINAL.get(code, fallback).format(**names), detail)
 
@@ -74,9 +73,7 @@ def explain_sign_in(error: Exception, connector: "MySQL") -> Problem:
             cause.verify_message,
         )
     if isinstance(cause, ssl.SSLError):
-        return Problem(
-            f"TLS with {connector.described} failed. Check the server's TLS settings.", cause.reason
-        )
+        return Problem(f"TLS with {connector.described} failed. Check the server's TLS settings.", cause.reason)
     lost = (CR.CR_SERVER_LOST, CR.CR_CONN_HOST_ERROR)
     if isinstance(error, pymysql.OperationalError) and error.args[0] not in lost:
         return explain(error, connector)

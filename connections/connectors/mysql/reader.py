@@ -7,7 +7,7 @@ import pyarrow as pa
 from pymysql.constants import ER
 
 from connections.connectors.catalog import Column, Result
-from connections.connectors.errors import Problem, Transient
+from connections.connectors.errors import Problem, Unanswered
 from connections.connectors.monitor import SILENT, Monitor
 from connections.connectors.mysql import types
 from connections.connectors.mysql.decoding import Decoder, display_schema
@@ -58,9 +58,7 @@ class Reader:
     def _prepare(self, sql: str) -> Statement:
         statement = self._wire.prepare(sql)
         if statement.placeholders:
-            raise Problem(
-                "The SQL holds a ? outside quotes, which MySQL takes for a parameter. Write the value."
-            )
+            raise Problem("The SQL holds a ? outside quotes, which MySQL takes for a parameter. Write the value.")
         return statement
 
     def _report_warnings(self) -> None:
@@ -77,7 +75,7 @@ class Reader:
         self._monitor.check()
         if silence and silence % SILENCE_SECONDS == 0 and not self._server_is_working():
             self._session.is_streaming = False
-            raise Transient(
+            raise Unanswered(
                 f"{self._session.connector.described} stopped answering for {silence:.0f} s. "
                 "Check the server and the network, then try again."
             )

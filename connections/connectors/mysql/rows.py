@@ -71,9 +71,7 @@ class Rows:
         return starts, ends
 
     def array(self, type: pa.DataType, *buffers: Any) -> pa.Array:
-        validity = (
-            None if self.present is None else pa.py_buffer(np.packbits(self.present, bitorder="little"))
-        )
+        validity = None if self.present is None else pa.py_buffer(np.packbits(self.present, bitorder="little"))
         return pa.Array.from_buffers(type, self.count, [validity, *map(pa.py_buffer, buffers)])
 
     def slices(self, starts: Positions, ends: Positions) -> pa.Array:

@@ -35,9 +35,7 @@ class _Driver(pymysql.Connection):
             sock = self._sock  # type: ignore[attr-defined]
             offered = self.server_capabilities & pymysql.constants.CLIENT.SSL
             if isinstance(sock, ssl.SSLSocket) or not (self.ssl and offered):
-                self.stages.done[-1].note = (
-                    sock.version() if isinstance(sock, ssl.SSLSocket) else "not encrypted"
-                )
+                self.stages.done[-1].note = sock.version() if isinstance(sock, ssl.SSLSocket) else "not encrypted"
                 self.stages.begin("Sign in")
         super().write_packet(payload)
 
@@ -58,9 +56,7 @@ class Session:
             password=connector.password.encode(),
             database=connector.database or None,
             charset="utf8mb4",
-            ssl=None
-            if connector.tls in ("disabled", "preferred")
-            else _tls_context(connector.tls, connector.tls_ca),
+            ssl=None if connector.tls in ("disabled", "preferred") else _tls_context(connector.tls, connector.tls_ca),
             ssl_disabled=connector.tls == "disabled",
             local_infile=False,
             autocommit=None,
@@ -110,12 +106,23 @@ class Session:
             cursor.execute(f"EXPLAIN /*!80032 FORMAT=TRADITIONAL */ {select}")
             return cursor.fetchall()[0]["rows"]
 
+    @contextmanager
+    def without_time_limit(self) -> Iterator[None]:
+        self.driver._read_timeout = None  # type: ignore[attr-defined]
+        try:
+            yield
+        finally:
+            self.driver._read_timeout = STATEMENT_SECONDS  # type: ignore[attr-defined]
+
+    def kill_query(self) -> None:
+        with suppress(Problem), self.connector.connect() as other:
+            other.execute(f"KILL QUERY {self.driver.thread_id():d}")
+
     def close(self) -> None:
+        # A query that is sending nothing yet would not notice the closed socket.
         if self.is_streaming:
             self.is_streaming = False
-            # A query that is sending nothing yet would not notice the closed socket.
-            with suppress(Problem), self.connector.connect() as other:
-                other.execute(f"KILL QUERY {self.driver.thread_id():d}")
+            self.kill_query()
         if self.driver.open:
             self.driver.close()
 

@@ -10,9 +10,7 @@ BEGIN = "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"
 LOCK_SECONDS = 1
 
 
-def share_snapshot(
-    first: Session, table: str, readers: int, stack: ExitStack, monitor: Monitor
-) -> list[Session]:
+def share_snapshot(first: Session, table: str, readers: int, stack: ExitStack, monitor: Monitor) -> list[Session]:
     """Returns sessions inside one snapshot: `readers` of them where that is possible, else `first` alone."""
     if readers > 1:
         try:
@@ -34,15 +32,7 @@ def share_snapshot(
 def _begin_together(sessions: list[Session], table: str) -> None:
     with sessions[0].connector.connect() as locker:
         # Behind a load balancer the connections may have reached different replicas.
-        if (
-            len(
-                {
-                    session.execute("SELECT @@hostname, @@port, @@server_id")[0]
-                    for session in [locker, *sessions]
-                }
-            )
-            > 1
-        ):
+        if len({session.execute("SELECT @@hostname, @@port, @@server_id")[0] for session in [locker, *sessions]}) > 1:
             raise Problem("the connections reached different servers")
         # NOW() in a filter must mean the same in every chunk.
         [(now,)] = locker.execute("SELECT UNIX_TIMESTAMP(NOW(6))")

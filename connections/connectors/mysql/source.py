@@ -67,9 +67,7 @@ class MySQLSource:
             raise Problem("The source query returns no columns. It must be one SELECT, without INTO.")
         for name, count in Counter(field.name.lower() for field in fields).items():
             if count > 1:
-                raise Problem(
-                    f"The query returns two columns named “{name}”. Give each its own name with AS."
-                )
+                raise Problem(f"The query returns two columns named “{name}”. Give each its own name with AS.")
         return [Column(field.name, types.type_name(field)) for field in fields]
 
     def _plan(self, declared: list[Column]) -> None:
@@ -80,15 +78,11 @@ class MySQLSource:
             # Sent as written where possible: wrapping it can change its order and its plan.
             plain = self._query
         fields = reader.describe(self._filtered(plain))
-        expressions = [
-            types.select_expression(field, name) for field, name in zip(fields, names, strict=True)
-        ]
+        expressions = [types.select_expression(field, name) for field, name in zip(fields, names, strict=True)]
         self._select = plain if expressions == names else f"SELECT {', '.join(expressions)} FROM {self._from}"
         self._fields = fields if expressions == names else reader.describe(self._select)
         casts = {find_column(name, self.available): cast for name, cast in self._selection.cast.items()}
-        self._declared = {
-            column.name: (column, field) for column, field in zip(declared, fields, strict=True)
-        }
+        self._declared = {column.name: (column, field) for column, field in zip(declared, fields, strict=True)}
         self.columns = [_source_column(*pair, casts.get(name)) for name, pair in self._declared.items()]
 
     def read_as_text(self, name: str) -> None:
@@ -116,17 +110,13 @@ class MySQLSource:
             if len(sessions) > 1 and self._table:
                 key = self._table.key[0]
                 conditions = chunks.split(sessions[0], self._from, quote(key), len(sessions))
-                monitor.log(
-                    f"{len(sessions)} readers share one snapshot, in {len(conditions)} ranges of “{key}”."
-                )
+                monitor.log(f"{len(sessions)} readers share one snapshot, in {len(conditions)} ranges of “{key}”.")
             waiting = deque(self._filtered(self._select, condition) for condition in conditions)
             yield [self._stream(session, _drain(waiting), monitor) for session in sessions]
 
     def _readers(self, monitor: Monitor) -> int:
         asked = self._selection.readers
-        if asked == 1 or (
-            not asked and (not self._table or (self._table.estimated_rows or 0) < SMALL_TABLE_ROWS)
-        ):
+        if asked == 1 or (not asked and (not self._table or (self._table.estimated_rows or 0) < SMALL_TABLE_ROWS)):
             return 1
         if reason := self._why_one_reader():
             monitor.log(f"Using one reader, since {reason}.")
@@ -173,9 +163,7 @@ def _source_column(declared: Column, field: Field, cast: str | None) -> SourceCo
     if cast == "binary" and (field.code in types.TEXT or column.type == pa.binary()):
         return replace(column, type=pa.binary(), remark="Copied as bytes.")
     if cast:
-        raise Problem(
-            f"Column “{declared.name}” is {declared.type}, which cannot be cast to {cast}. Remove the cast."
-        )
+        raise Problem(f"Column “{declared.name}” is {declared.type}, which cannot be cast to {cast}. Remove the cast.")
     return column
 
 

@@ -80,9 +80,7 @@ class Wire:
     def execute(self, statement: Statement) -> list[Field]:
         """Returns the result's fields; where there are any, `blocks` must be read to its end."""
         with self._command(COMMAND.COM_STMT_EXECUTE, struct.pack("<IBI", statement.id, 0, 1)):
-            return self._fields(
-                pymysql.protocol.MysqlPacket(self._reply(), "utf8").read_length_encoded_integer()
-            )
+            return self._fields(pymysql.protocol.MysqlPacket(self._reply(), "utf8").read_length_encoded_integer())
 
     def blocks(self, block_bytes: int) -> Iterator[Block]:
         while True:
@@ -120,11 +118,7 @@ class Wire:
             # The only loop that runs once a row. A header that is only partly here holds stale bytes,
             # but still points past the end, since a packet is at least as long as its header.
             while (
-                position := position
-                + buffer[position]
-                + buffer[position + 1] * 256
-                + buffer[position + 2] * 65536
-                + 4
+                position := position + buffer[position] + buffer[position + 1] * 256 + buffer[position + 2] * 65536 + 4
             ) <= end:
                 add(position)
             position = bounds[-1]
@@ -152,10 +146,7 @@ class Wire:
         packets: list[Any] = [FieldDescriptorPacket(self._reply(), "utf8") for _ in range(count)]
         if count and not self._driver.client_flag & CLIENT.DEPRECATE_EOF:
             self._reply()
-        return [
-            Field(p.name, p.type_code, p.length, p.scale, p.flags, p.charsetnr == BINARY_CHARSET)
-            for p in packets
-        ]
+        return [Field(p.name, p.type_code, p.length, p.scale, p.flags, p.charsetnr == BINARY_CHARSET) for p in packets]
 
     def _reply(self) -> bytes:
         payload = bytes(self._packet(bytearray()))

@@ -32,6 +32,7 @@ class Folder(Storage):
     label = "Folder storage"
     summary = "Where transfers put their files for Hive to read."
     icon = "folder"
+    rank = 3
     schemes = ("file", "fs")
     example_uri = "file:///srv/hivehub"
 
@@ -44,9 +45,7 @@ class Folder(Storage):
     ]
     hive_uri: Annotated[
         str,
-        Field(
-            title="The same folder as Hive sees it", description="Empty: the same path, on Hive's machines."
-        ),
+        Field(title="The same folder as Hive sees it", description="Empty: the same path, on Hive's machines."),
         matching(
             rf"|[a-z][a-z0-9]*:(//[\w.:@-]*)?({_PATH})?",
             f"Give a URI such as file:///mnt/hivehub or hdfs://cluster/hivehub, {_NOT_IN_PATH}",
@@ -72,9 +71,7 @@ class Folder(Storage):
         with self._explaining():
             # A missing root may be a lost mount, and making it would hide the files from Hive.
             if not Path(self.path).is_dir():
-                raise Problem(
-                    f"The worker has no folder {self.path}. Create or mount it, or correct the path."
-                )
+                raise Problem(f"The worker has no folder {self.path}. Create or mount it, or correct the path.")
             Path(self.path, folder).mkdir(parents=True, exist_ok=True)
 
     @contextmanager

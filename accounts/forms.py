@@ -1,0 +1,14 @@
+from django.contrib.auth.forms import UserCreationForm
+
+from accounts.models import User
+
+
+class AdminForm(UserCreationForm):
+    class Meta:
+        model = User
+        fields = ["username"]
+        help_texts = {"username": ""}
+
+    def save(self, commit: bool = True) -> User:
+        self.instance.is_superuser = True
+        return super().save(commit)

@@ -1,0 +1,22 @@
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+
+
+class User(AbstractUser):
+    pass
+
+
+class AuditEvent(models.Model):
+    """Who did what. Names are copied in, so that an event outlives what it speaks of."""
+
+    at = models.DateTimeField(auto_now_add=True, db_index=True)
+    actor = models.CharField(max_length=150)
+    action = models.CharField(max_length=50)
+    subject = models.TextField()
+
+    def __str__(self) -> str:
+        return f"{self.actor} {self.action} {self.subject}"
+
+
+def audit(actor: str, action: str, subject: object) -> None:
+    AuditEvent.objects.create(actor=actor, action=action, subject=str(subject))

@@ -1,0 +1,131 @@
+import uuid
+from difflib import get_close_matches
+from typing import Any, TypeVar
+
+from django.conf import settings as django_settings
+from django.db import models
+from django.db.models.functions import Lower
+from django.urls import reverse
+from pydantic import ValidationError
+
+from connections import encryption
+from connections.connectors.base import Connector
+from connections.connectors.errors import Problem
+from connections.connectors.registry import all_connectors, kinds_that_are
+from connections.validation import describe_faults
+
+C = TypeVar("C", bound=Connector)
+
+
+class ConnectionQuerySet(models.QuerySet["Connection"]):
+    def that_are(self, capability: type[Connector]) -> "ConnectionQuerySet":
+        return self.filter(kind__in=kinds_that_are(capability))
+
+    def named(self, name: str, capability: type[Connector] = Connector) -> "Connection":
+        found = self.filter(name__iexact=name.strip()).first() if name else self._usual(capability)
+        if found and issubclass(found.connector_class, capability):
+            return found
+        kinds = " or ".join(all_connectors()[kind].label for kind in kinds_that_are(capability))
+        if found:
+            raise Problem(f"Connection “{name}” is {found.connector_class.label}. Choose one that is {kinds}.")
+        if not name:
+            raise Problem(f"This needs a Connection that is {kinds}. Add one, or name the one to use.")
+        nearest = get_close_matches(name, self.that_are(capability).values_list("name", flat=True), n=1)
+        remedy = f"Did you mean “{nearest[0]}”?" if nearest else "Add it first."
+        raise Problem(f"There is no Connection “{name}”. {remedy}")
+
+    def _usual(self, capability: type[Connector]) -> "Connection | None":
+        fitting = list(self.that_are(capability))
+        defaults = (connection for connection in fitting if connection.name == f"{connection.kind}_default")
+        return fitting[0] if len(fitting) == 1 else next(defaults, None)
+
+
+class Connection(models.Model):
+    name = models.CharField(max_length=100)
+    kind = models.CharField(max_length=30)
+    address = models.TextField()
+    settings = models.JSONField(default=dict)
+    sealed_secrets = models.TextField(blank=True)
+    tested_at = models.DateTimeField(null=True)
+    test_error = models.TextField(blank=True)
+
+    objects = ConnectionQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(Lower("name"), name="one_connection_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("connection-edit", args=[self.name])
+
+    @property
+    def connector_class(self) -> type[Connector]:
+        return all_connectors()[self.kind]
+
+    @property
+    def secrets(self) -> dict[str, str]:
+        return encryption.unseal_json(self.sealed_secrets) if self.sealed_secrets else {}
+
+    def store(self, connector: Connector) -> None:
+        values = connector.model_dump()
+        secrets = {name: value for name in connector.secret_settings() if (value := values.pop(name))}
+        self.kind, self.address, self.settings = connector.kind, connector.address, values
+        self.sealed_secrets = encryption.seal_json(secrets) if secrets else ""
+
+    def connector(self) -> Connector:
+        return build_connector(self.connector_class, self.name, self.settings | self.secrets)
+
+    def users(self) -> list[str]:
+        """What would break without this Connection."""
+        referring = [
+            f"Connection {other.name}"
+            for other in Connection.objects.all()
+            if self.name in (other.settings.get(setting) for setting in other.connector_class.links())
+        ]
+        # Later apps point here, and this one does not import them.
+        pipelines = [f"Pipeline {pipeline}" for pipeline in self.pipelines.all()]
+        return pipelines + referring
+
+
+def build_connector(connector_class: type[C], name: str, values: dict[str, Any]) -> C:
+    """Checks the settings on each use, and finds the Connections that they name."""
+    try:
+        connector = connector_class(**values)
+    except ValidationError as error:
+        raise Problem(f"Connection “{name}” is not valid. {describe_faults(error)}") from None
+    linked = {
+        setting: Connection.objects.named(other, capability)
+        for setting, capability in connector_class.links().items()
+        if (other := getattr(connector, setting))
+    }
+    for setting, connection in linked.items():
+        setattr(connector, setting, connection.name)
+    connector.bind(name, {setting: connection.connector() for setting, connection in linked.items()})
+    return connector
+
+
+def connector_named(name: str, capability: type[C]) -> C:
+    connector = Connection.objects.named(name, capability).connector()
+    assert isinstance(connector, capability)
+    return connector
+
+
+class Errand(models.Model):
+    """A short job that a page hands to a worker. Only its id goes through Redis."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    user = models.ForeignKey(django_settings.AUTH_USER_MODEL, models.CASCADE)
+    created_at = models.DateTimeField(auto_now_add=True)
+    # Emptied when a worker takes it, since it may hold a password that was never saved.
+    sealed_job = models.TextField()
+    sealed_page = models.TextField()
+    sealed_report = models.TextField(blank=True)
+    heartbeat_at = models.DateTimeField(null=True)
+    is_done = models.BooleanField(default=False)
+    cancel_requested = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return str(self.id)

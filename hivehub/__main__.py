@@ -1,0 +1,3 @@
+from hivehub.cli import main
+
+main(prog_name="hivehub")

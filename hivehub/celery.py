@@ -1,0 +1,26 @@
+"""The Celery application."""
+
+import os
+from importlib import import_module
+
+import django
+from celery import Celery
+from celery.signals import worker_init
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hivehub.settings")
+
+app = Celery("hivehub", include=["connections.errands", "pipelines.tasks"])
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.set_default()
+
+
+@worker_init.connect
+def load_drivers(**details: object) -> None:
+    """Once, before the worker forks, so that no Run waits for an import."""
+    django.setup()
+    for module in (
+        "pipelines.transfer.run",
+        "pipelines.engine.targets",
+        "connections.connectors.mysql.source",
+    ):
+        import_module(module)

@@ -1,0 +1,129 @@
+"""Django and Celery settings. Those that people may change are listed in docs/settings.md."""
+
+import hashlib
+import os
+import shutil
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import environ
+
+from hivehub import home
+
+HOME = home.home()
+env = environ.Env()
+if (HOME / ".env").exists():
+    env.read_env(HOME / ".env")
+
+PACKAGE = Path(__file__).parent
+DEBUG = False
+SECRET_KEY = env.str("HIVEHUB_SECRET_KEY", "") or home.keys()["secret_key"]
+ENCRYPTION_KEYS = env.list("HIVEHUB_ENCRYPTION_KEYS", default=[]) or home.keys()["encryption_keys"]
+WORKER_SLOTS = env.int("HIVEHUB_WORKER_SLOTS", 4)
+KEEP_REPLACED_HOURS = env.float("HIVEHUB_KEEP_REPLACED_HOURS", 6)
+PYTHON_FOLDER = env.str("HIVEHUB_PYTHON_FOLDER", "")
+
+PUBLIC_URL = env.str("HIVEHUB_URL", "").rstrip("/")
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
+ALLOWED_HOSTS += env.list("HIVEHUB_ALLOWED_HOSTS", default=[])
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+# Browsers share cookies between ports, so two homes on one machine need different names.
+_INSTANCE = hashlib.sha256(f"cookies {SECRET_KEY}".encode()).hexdigest()[:8]
+SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = f"hivehub_{_INSTANCE}", f"hivehub_{_INSTANCE}_csrf"
+
+DATABASES = {"default": env.db("DATABASE_URL") if "DATABASE_URL" in env else {}}
+DATABASES["default"].setdefault("ENGINE", "django.db.backends.sqlite3")
+DATABASES["default"].setdefault("NAME", HOME / "hivehub.sqlite3")
+DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    DATABASES["default"]["OPTIONS"] = {
+        "init_command": "PRAGMA journal_mode=WAL",
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+    }
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+REDIS_URL = env.str("REDIS_URL", "")
+PRIVATE_REDIS_SOCKET = home.socket_path(HOME, "redis.sock")
+CELERY_BROKER_URL = REDIS_URL or f"redis+socket://{PRIVATE_REDIS_SOCKET}"
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+# With the broker down, work stays queued in the database; nobody should wait for it.
+CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 10}
+CELERY_TASK_PUBLISH_RETRY_POLICY = {"max_retries": 1, "interval_start": 0}
+CELERY_DB_REUSE_MAX = 1000
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_MAX_MEMORY_PER_CHILD = 600_000  # kB
+
+_SANDBOX_BEELINE = HOME / "sandbox/bin/beeline"
+if _SANDBOX_BEELINE.exists() and not shutil.which("beeline"):
+    os.environ.setdefault("HIVEHUB_BEELINE", str(_SANDBOX_BEELINE))
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "accounts",
+    "connections",
+    "pipelines",
+    "hivehub",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "accounts.middleware.SignInRequired",
+    "hivehub.middleware.PageConventions",
+]
+ROOT_URLCONF = "hivehub.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # A wheel holds the templates inside the package.
+        "DIRS": [PACKAGE / "templates", PACKAGE.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["django.templatetags.static", "hivehub.presentation"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "hivehub.navigation.navigation",
+            ],
+        },
+    }
+]
+# The wizard posts a few fields for each column, and MySQL allows 4,096 columns.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "overview"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django": {"level": "ERROR"}},
+}

@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+
+
+class PipelinesConfig(AppConfig):
+    name = "pipelines"
+
+    def ready(self) -> None:
+        from pipelines.engine import alerts, calls, signals
+
+        signals.run_ended.connect(alerts.on_run_ended)
+        signals.run_ended.connect(calls.wake_caller)
+        signals.step_will_retry.connect(alerts.on_retry)

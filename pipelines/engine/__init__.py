@@ -1,0 +1,1 @@
+"""Runs Pipelines. The database is the record; Redis only wakes workers."""

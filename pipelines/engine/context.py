@@ -1,0 +1,173 @@
+"""A running Attempt's link to the database: its log, progress and heartbeat, and word that it should stop."""
+
+import itertools
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+from django import db
+from django.db import transaction
+from django.utils import timezone
+
+from connections.connectors.base import Queryable
+from connections.connectors.errors import Cancelled, Problem
+from connections.connectors.masking import mask
+from connections.connectors.monitor import Monitor
+from connections.connectors.scripts import ScriptOptions
+from connections.models import C, connector_named
+from pipelines import durations, results
+from pipelines.models import Attempt, LogChunk, Status
+from pipelines.templating import scope
+from pipelines.templating.rendering import Renderer
+
+FLUSH_SECONDS = 0.2
+BEAT_SECONDS = 5
+LARGEST_LOG = 10 << 20
+LONGEST_ENTRY = 200_000
+
+
+class Superseded(Cancelled):
+    """The Attempt was given up for dead, and another may have taken its place."""
+
+
+class StepContext(Monitor):
+    wants_server_log = True
+
+    def __init__(self, attempt: Attempt) -> None:
+        self.attempt, self.step_run, self.run = attempt, attempt.step_run, attempt.step_run.run
+        self.limit = self.step_run.step.time_limit
+        self.deadline = attempt.started_at + self.limit if attempt.started_at and self.limit else None
+        # Set once publishing has begun, which nothing may cut short.
+        self.must_finish = False
+        self._own_row = Attempt.objects.filter(id=attempt.id, status=Status.RUNNING)
+        self._is_cancelled, self._is_superseded = self.run.cancel_requested, False
+        self._secrets: set[str] = set()
+        self._is_first_look = not self.step_run.is_looking_again
+        self._entries: list[tuple[bool, str]] = []
+        self._changes: dict[str, Any] = {}
+        self._logged = 0
+        self._lock, self._flushing = threading.Lock(), threading.Lock()
+
+    @cached_property
+    def renderer(self) -> Renderer:
+        return Renderer(scope.names_for(self.step_run), self.hide)
+
+    def connector(self, name: str, capability: type[C]) -> C:
+        connector = connector_named(name, capability)
+        self.hide(*connector.secrets())
+        return connector
+
+    def ask(self, connector: Queryable, script: str) -> results.StepResult:
+        return results.keep(connector.run_script(script, ScriptOptions(), results.LIMIT, self))
+
+    def hide(self, *secrets: str) -> None:
+        self._secrets = self._secrets | set(filter(None, secrets))
+
+    def masked(self, text: str) -> str:
+        # No database holds NUL or half a surrogate pair in text.
+        return mask(text, self._secrets).replace("\0", "\\0").encode(errors="backslashreplace").decode()
+
+    def log(self, text: str) -> None:
+        self._add(False, f"{timezone.now():%H:%M:%S.%f}"[:-3] + f"Z {text}")
+
+    def job_progress(self, fraction: float) -> None:
+        self.show(phase=f"Hive's job is at {fraction:.0%}")
+
+    def statement(self, text: str) -> None:
+        self._add(True, text)
+
+    def forget_repeated_look(self) -> None:
+        """A sensor's log holds its first look and its last, not the thousands between."""
+        with self._flushing, self._lock:
+            if not self._is_first_look:
+                self._entries.clear()
+
+    def _add(self, is_statement: bool, text: str) -> None:
+        text = self.masked(text)
+        text = text if len(text) <= LONGEST_ENTRY else f"{text[:LONGEST_ENTRY]}… (cut here)"
+        with self._lock:
+            if self._logged <= LARGEST_LOG:
+                self._logged += len(text)
+                self._entries.append((is_statement, text))
+                if self._logged > LARGEST_LOG:
+                    self._entries.append((False, f"The log is over {LARGEST_LOG >> 20} MB; the rest is left out."))
+
+    def show(self, **fields: Any) -> None:
+        """Change the Attempt's progress fields, soon."""
+        with self._lock:
+            self._changes |= fields
+
+    def notice(self, text: str) -> None:
+        self.log(text)
+        self.attempt.notices = [*self.attempt.notices, self.masked(text)]
+        self.show(notices=self.attempt.notices)
+
+    @property
+    def is_late(self) -> bool:
+        return bool(self.deadline and timezone.now() >= self.deadline)
+
+    def timed_out(self, doing: str = "") -> Problem:
+        limit = durations.in_words(self.limit.total_seconds()) if self.limit else ""
+        return Problem(f"The Step timed out after {limit}{doing}. Find what is slow, or raise its “timeout”.")
+
+    def check(self) -> None:
+        if self._is_superseded:
+            raise Superseded
+        if self._is_cancelled and not self.must_finish:
+            raise Cancelled
+        if self.is_late and not self.must_finish:
+            raise self.timed_out(" and was stopped")
+
+    def check_now(self) -> None:
+        """Inside a transaction that holds the Pipeline's lock, the answer stays true until it commits."""
+        self._look()
+        self.check()
+
+    def _look(self) -> None:
+        is_cancelled = self._own_row.values_list("step_run__run__cancel_requested", flat=True).first()
+        self._is_cancelled, self._is_superseded = bool(is_cancelled), is_cancelled is None
+
+    def flush(self, beat: bool = False) -> None:
+        with self._flushing:
+            with self._lock:
+                entries, changes = self._entries[:], self._changes.copy()
+            if not (entries or changes or beat):
+                return
+            with transaction.atomic():
+                if self._own_row.update(heartbeat_at=timezone.now(), **changes):
+                    LogChunk.objects.bulk_create(self._chunks(entries))
+            # Forgotten only now, so that a failed write loses nothing.
+            with self._lock:
+                del self._entries[: len(entries)]
+                self._changes = {k: v for k, v in self._changes.items() if k not in changes or changes[k] != v}
+
+    def _chunks(self, entries: list[tuple[bool, str]]) -> Iterator[LogChunk]:
+        for is_statement, group in itertools.groupby(entries, key=lambda entry: entry[0]):
+            ending = ";\n\n" if is_statement else "\n"
+            text = "".join(text.rstrip(ending) + ending for _, text in group)
+            yield LogChunk(attempt_id=self.attempt.id, is_statement=is_statement, text=text)
+
+    @contextmanager
+    def recording(self) -> Iterator[None]:
+        stop = threading.Event()
+        thread = threading.Thread(target=self._keep_recording, args=[stop], daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
+
+    def _keep_recording(self, stop: threading.Event) -> None:
+        last_beat = time.monotonic()
+        while not stop.wait(FLUSH_SECONDS):
+            try:
+                self.flush(beat := time.monotonic() - last_beat > BEAT_SECONDS)
+                last_beat = time.monotonic() if beat else last_beat
+                self._look()
+            except db.Error:
+                db.connection.close()  # the next round connects again
+        db.connections.close_all()

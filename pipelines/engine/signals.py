@@ -1,0 +1,6 @@
+"""Sent inside the transaction that makes the change."""
+
+from django.dispatch import Signal
+
+run_ended = Signal()
+step_will_retry = Signal()

@@ -1,0 +1,80 @@
+"""Runs one StepRun on this worker."""
+
+import logging
+import os
+import socket
+import traceback
+
+from django.db import transaction
+from django.utils import timezone
+
+from connections.connectors.errors import Cancelled, Problem, Unanswered
+from pipelines import results
+from pipelines.engine import outcomes, states
+from pipelines.engine.context import StepContext
+from pipelines.steps.base import NotYet
+from pipelines.templating.names import uses_item
+
+MOST_ITEMS = 100_000
+
+logger = logging.getLogger(__name__)
+
+
+def work(queue: str) -> bool:
+    """Returns whether there was anything to do."""
+    if not (attempt := states.claim(queue, f"{socket.gethostname()}:{os.getpid()}")):
+        return False
+    context = StepContext(attempt)
+    with context.recording():
+        outcome = _attempt(context)
+    with transaction.atomic():
+        states.lock(context.run.pipeline_id)
+        context.flush()
+        states.finish(attempt, outcome)
+    return True
+
+
+def _attempt(context: StepContext) -> outcomes.Outcome:
+    try:
+        return _run(context)
+    except Cancelled:
+        context.log("Cancelled.")
+        return outcomes.Stopped()
+    except NotYet as not_yet:
+        if context.is_late:
+            return _failed(context, context.timed_out(f" of waiting for {not_yet.waiting_for}"))
+        context.log(f"Waiting for {not_yet.waiting_for}.")
+        context.forget_repeated_look()
+        until = timezone.now() + not_yet.delay
+        return outcomes.Paused(context.masked(not_yet.waiting_for), min(until, context.deadline or until))
+    except Problem as problem:
+        return _failed(context, problem)
+    except Exception as error:
+        context.log(trace := context.masked(traceback.format_exc()))
+        logger.error("%s of %s failed.\n%s", context.step_run, context.run, trace)
+        return _failed(context, Problem("HiveHub met an error of its own. The log has the details.", repr(error)))
+
+
+def _failed(context: StepContext, problem: Problem) -> outcomes.Failed:
+    context.log(str(problem))
+    is_in_doubt = (
+        isinstance(problem, Unanswered)
+        and not problem.dead_connection
+        and (context.must_finish or not context.step_run.step.is_repeatable)
+    )
+    return outcomes.Failed(context.masked(str(problem)), is_in_doubt, problem.dead_connection)
+
+
+def _run(context: StepContext) -> outcomes.Outcome:
+    step, is_item = context.step_run.step, bool(context.step_run.parent_id)
+    if step.when and is_item == uses_item(step.when) and not context.renderer.value(step.when):
+        return outcomes.Skipped(f"“{step.when}” is false.")
+    if not step.for_each or is_item:
+        return outcomes.Succeeded(results.pack_result(step.run(context)))
+    items = context.renderer.value(step.for_each)
+    if not isinstance(items, list | tuple):
+        raise Problem(f"“for_each” must give a list, but “{step.for_each}” gave one value. Use rows, or [ ].")
+    if len(items) > MOST_ITEMS:
+        raise Problem(f"“for_each” gave {len(items):,} items, and {MOST_ITEMS:,} is the limit. Give fewer.")
+    context.log(f"{len(items):,} items.")
+    return outcomes.Expanded(list(map(results.pack, items)))

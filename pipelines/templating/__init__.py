@@ -1,0 +1,1 @@
+"""Jinja templates and expressions in a Pipeline."""

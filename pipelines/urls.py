@@ -1,0 +1,38 @@
+from django.urls import path
+
+from pipelines.views import backfills, console, editor, history, overview, pipelines, runs, shared, wizard
+
+urlpatterns = [
+    path("", overview.overview, name="overview"),
+    path("healthz", overview.healthz),
+    path("pipelines/", pipelines.pipeline_list, name="pipelines"),
+    path("pipelines/-/new/", editor.begin, name="pipeline-new"),
+    path("pipelines/<name>/", pipelines.pipeline_page, name="pipeline"),
+    path("pipelines/<name>/run/", pipelines.run_now, name="pipeline-run"),
+    path("pipelines/<name>/pause/", pipelines.pause, name="pipeline-pause"),
+    path("pipelines/<name>/edit/", editor.begin, name="pipeline-edit"),
+    path("pipelines/<name>/delete/", pipelines.delete, name="pipeline-delete"),
+    path("pipelines/<name>/backfill/", backfills.choose, name="pipeline-backfill"),
+    path("backfills/<int:id>/", backfills.watch, name="backfill"),
+    path("transfers/new/", wizard.tables, name="wizard"),
+    path("transfers/new/picker/", wizard.picker, name="wizard-picker"),
+    path("drafts/<uuid:id>/", editor.editor, name="editor"),
+    path("drafts/<uuid:id>/yaml/", editor.as_yaml, name="editor-yaml"),
+    path("drafts/<uuid:id>/tables/", wizard.tables, name="wizard-tables"),
+    path("drafts/<uuid:id>/columns/", wizard.columns, name="wizard-columns"),
+    path("drafts/<uuid:id>/finish/", wizard.finish, name="wizard-finish"),
+    path("runs/", history.history, name="runs"),
+    path("runs/<int:id>/", runs.run_page, name="run"),
+    path("runs/<int:id>/log/", runs.log, name="run-log"),
+    path("runs/<int:id>/log.txt", runs.download_log, name="run-log-file"),
+    path("runs/<int:id>/result.csv", runs.download_result, name="run-result"),
+    path("runs/<int:id>/act/", runs.act, name="run-act"),
+    path("console/", console.console, name="console"),
+    path("console/run/", console.run, name="console-run"),
+    path("console/history/", console.history, name="console-history"),
+    path("console/columns/", console.columns, name="console-columns"),
+    path("console/save/", console.save_as_step, name="console-save"),
+    path("console/<uuid:id>/cancel/", console.cancel, name="console-cancel"),
+    path("console/<uuid:id>/result.csv", console.download, name="console-csv"),
+    path("settings/", shared.settings, name="settings"),
+]

@@ -1,0 +1,90 @@
+"""The first page: trouble, then what runs, what is due and the last 24 hours."""
+
+from collections import defaultdict
+from datetime import timedelta
+
+from django.contrib.auth.decorators import login_not_required
+from django.db.models import Count, OuterRef, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils import timezone
+
+from connections.connectors.base import Readable
+from connections.connectors.hive.server import HiveServer2
+from connections.models import Connection
+from pipelines.drawing.bars import Bar, Window
+from pipelines.engine import health
+from pipelines.models import ACTIVE, Alert, Pipeline, Run, Status
+
+LISTED = 8
+LANES = 20
+LATE_AFTER = timedelta(minutes=1)
+
+
+@login_not_required
+def healthz(request: HttpRequest) -> HttpResponse:
+    complaints = health.complaints()
+    return HttpResponse("\n".join(complaints) or "ok", "text/plain", status=503 if complaints else 200)
+
+
+def overview(request: HttpRequest) -> HttpResponse:
+    now = timezone.now()
+    runs, window = Run.objects.select_related("pipeline"), Window(now - timedelta(days=1), now)
+    ended = Run.objects.filter(pipeline=OuterRef("id")).exclude(status__in=ACTIVE).order_by("-id")
+    latest = Pipeline.objects.annotate(last=Subquery(ended.values("id")[:1])).values("last")
+    failing = runs.filter(id__in=latest, status=Status.FAILED) | runs.filter(status=Status.NEEDS_ATTENTION)
+    recent = Run.objects.filter(created_at__gte=window.start).order_by()
+    upcoming = Pipeline.objects.exclude(next_run_at=None).order_by("next_run_at")
+    context = {
+        "complaints": health.complaints(),
+        "checklist": _checklist(),
+        "failing": failing[:LISTED],
+        "unsent": Alert.objects.exclude(error="").filter(created_at__gte=window.start).last(),
+        "late": upcoming.filter(next_run_at__lt=now - LATE_AFTER)[:LISTED],
+        "active": runs.filter(status__in=ACTIVE).order_by("held_for", "-id")[:LISTED],
+        "active_count": runs.filter(status__in=ACTIVE).count(),
+        "upcoming": upcoming[:LISTED],
+        "counts": dict(recent.values_list("status").annotate(Count("id"))),
+        "pipeline_count": Pipeline.objects.count(),
+        "lanes": _lanes(window),
+        "hours": [(f"{hours / 24:.2%}", window.start + timedelta(hours=hours)) for hours in range(3, 24, 6)],
+    }
+    return render(request, "overview_live.html" if "HX-Request" in request.headers else "overview.html", context)
+
+
+def _checklist() -> list[tuple[str, bool, str]]:
+    if Run.objects.filter(status=Status.SUCCEEDED).exists():
+        return []
+    connections = Connection.objects
+    return [
+        (
+            "Add a MySQL Connection",
+            connections.that_are(Readable).exists(),
+            reverse("connection-add", args=["mysql"]),
+        ),
+        (
+            "Add a HiveServer2 Connection",
+            connections.that_are(HiveServer2).exists(),
+            reverse("connection-add", args=["hiveserver2"]),
+        ),
+        (
+            "Test them",
+            connections.filter(test_error="").exclude(tested_at=None).exists(),
+            reverse("connections"),
+        ),
+        ("Create a transfer", Pipeline.objects.exists(), reverse("wizard")),
+        ("Run it", False, reverse("pipelines")),
+    ]
+
+
+def _lanes(window: Window) -> dict[str, list[Bar]]:
+    """Runs that would be drawn on the same spot are drawn once, so a busy Pipeline costs no more than a quiet one."""
+    recent = Run.objects.filter(created_at__gte=window.start)
+    names = recent.order_by("pipeline__name").values_list("pipeline__name", flat=True).distinct()[:LANES]
+    lanes: dict[str, dict[tuple[int, str], Bar]] = defaultdict(dict)
+    found = recent.filter(pipeline__name__in=list(names))
+    for id, name, status, start, end in found.values_list("id", "pipeline__name", "status", "created_at", "ended_at"):
+        if (spot := (int(window.percent(start) * 2), status)) not in lanes[name]:
+            lanes[name][spot] = window.bar(start, end, status, f"Run {id}: {Status(status).label}", f"/runs/{id}/")
+    return {name: sorted(lanes[name].values(), key=lambda bar: bar.status != "succeeded") for name in sorted(lanes)}
