@@ -1,5 +1,6 @@
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.http import HttpRequest
 
 
 class User(AbstractUser):
@@ -20,3 +21,8 @@ class AuditEvent(models.Model):
 
 def audit(actor: str, action: str, subject: object) -> None:
     AuditEvent.objects.create(actor=actor, action=action, subject=str(subject))
+
+
+def signed_in(request: HttpRequest) -> User:
+    assert isinstance(request.user, User)
+    return request.user

@@ -17,6 +17,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
+from accounts.models import signed_in
 from connections import broker, encryption
 from connections.connectors.base import Connector
 from connections.connectors.errors import Cancelled, Problem
@@ -80,7 +81,7 @@ def start(
 ) -> HttpResponse:
     """Run `job(progress, *arguments)` on a worker. The template gets `report`, `errand` and the context."""
     errand = Errand.objects.create(
-        user_id=request.user.pk, sealed_job=_seal((job, arguments)), sealed_page=_seal((template, context))
+        user=signed_in(request), sealed_job=_seal((job, arguments)), sealed_page=_seal((template, context))
     )
     if not broker.send(carry_out.name, broker.QUICK_QUEUE, str(errand.id)):
         errand.delete()

@@ -57,7 +57,7 @@ def preview(progress: Progress, request: Request) -> Preview:
 
 
 def _column_rows(source: Source, request: Request) -> list[ColumnRow]:
-    rows = {name: ColumnRow(name, type, *[plain_name(name)] * 2) for name, type in source.available.items()}
+    rows = {name: ColumnRow(name, type, plain_name(name), plain_name(name)) for name, type in source.available.items()}
     for name, hive_name in request.rename.items():
         rows[find_column(name, rows)].hive_name = hive_name
     for name, cast in request.selection.cast.items():

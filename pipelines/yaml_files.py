@@ -58,7 +58,9 @@ def read(source: bytes | str, origin: str, folder: Path | None = None) -> list[D
 def _with_scripts(document: Document, folder: Path | None) -> Document:
     """A script is stored with the Pipeline, so that a Run does not depend on a file that may change."""
     steps = document.content.get("steps") if isinstance(document.content, dict) else None
-    for name, step in steps.items() if isinstance(steps, dict) else []:
+    if not isinstance(steps, dict):
+        return document
+    for name, step in steps.items():
         if isinstance(step, dict) and "sql_file" in step:
             place = ("steps", name, "sql_file")
             try:

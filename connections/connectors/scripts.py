@@ -1,9 +1,10 @@
 """Running a person's script: one session, statement by statement, stopping at the first that fails."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from typing import Any
 
 from connections.connectors.catalog import Result
 from connections.connectors.errors import Problem
@@ -29,7 +30,8 @@ class Limit:
 
 def gather(result: Result, limit: Limit) -> Result:
     """The rows that fit the limit. The rest are left unread."""
-    rows, size = [], 0
+    rows: list[Sequence[Any]] = []
+    size = 0
     for row in result.rows:
         size += sum(len(cell) if isinstance(cell, str | bytes) else 8 for cell in row)
         if len(rows) == limit.rows or size > limit.bytes:

@@ -1,7 +1,7 @@
 """What a transfer needs from a source: typed columns, then Arrow batches."""
 
 from collections import Counter
-from collections.abc import Collection, Generator
+from collections.abc import Collection, Generator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -23,7 +23,7 @@ class Selection:
     query: str | None = None
     columns: list[str] | None = None
     where: str | None = None
-    cast: dict[str, str] = field(default_factory=dict)
+    cast: Mapping[str, str] = field(default_factory=dict)
     readers: int | None = None
 
 

@@ -1,5 +1,6 @@
 """The schema browser."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -9,7 +10,7 @@ from connections import errands, jobs
 from connections.connectors.base import Browsable, Queryable, Readable
 from connections.models import Connection
 
-_PARTS = {
+_PARTS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     "databases": (jobs.databases, ()),
     "tables": (jobs.tables, ("database",)),
     "table": (jobs.describe, ("database", "table")),

@@ -115,9 +115,9 @@ def _adopt_latest_version(run: Run) -> None:
     run.step_runs.exclude(name__in=definition.order).delete()
     for name in definition.order:
         step_run, _ = run.step_runs.get_or_create(name=name, key="", defaults=states.fresh_state(run, name))
-        if step_run.status in flow.TROUBLE and name in old.steps:
-            if old.step(name).for_each != definition.step(name).for_each:
-                step_run.items.all().delete()
+        has_other_items = name in old.steps and old.step(name).for_each != definition.step(name).for_each
+        if has_other_items and step_run.status in flow.TROUBLE:
+            step_run.items.all().delete()
 
 
 @transaction.atomic

@@ -49,7 +49,7 @@ def template_faults(definition: Definition, variables: list[str]) -> Iterator[Fa
 
 
 def _texts(value: Any, place: Place) -> Iterator[tuple[Place, str]]:
-    if isinstance(value, str):
+    if isinstance(value, str) and value:
         yield place, value
     elif isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):

@@ -132,7 +132,7 @@ def _settled(value: Any) -> Any:
     if isinstance(value, Secret):
         repr(value)
     if isinstance(value, list | range | Iterator | type({}.keys()) | type({}.values()) | type({}.items())):
-        return [_settled(element) for element in value]
+        return list(map(_settled, value))
     return {key: _settled(item) for key, item in value.items()} if isinstance(value, dict) else value
 
 

@@ -168,7 +168,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
             raise _too_large()
         return safe_format
 
-    def call(self, context: Context, function: Any, /, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *arguments: Any, **options: Any) -> Any:
         owner = getattr(function, "__self__", None)
         _check_arguments(getattr(function, "__name__", ""), [owner, *arguments, *options.values()])
         return _bounded(super().call(context, function, *arguments, **options))

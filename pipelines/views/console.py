@@ -2,12 +2,14 @@
 
 import time
 from dataclasses import dataclass, field
+from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from accounts.models import signed_in
 from connections import errands, jobs
 from connections.connectors.base import Browsable, Queryable
 from connections.connectors.catalog import Result
@@ -69,7 +71,12 @@ def console(request: HttpRequest) -> HttpResponse:
     named = connections.filter(name=request.GET.get("connection", ""))
     connection = named.first() or connections.that_are(HiveServer2).first() or connections.first()
     database, table = request.GET.get("database", ""), request.GET.get("table", "")
-    context = {"connections": connections, "connection": connection, "database": database, "table": table}
+    context: dict[str, Any] = {
+        "connections": connections,
+        "connection": connection,
+        "database": database,
+        "table": table,
+    }
     if connection and issubclass(kind := connection.connector_class, Queryable):
         context["can_browse"] = issubclass(kind, Browsable)
         context["sql"] = f"SELECT * FROM {kind.dialect.quote(table)} LIMIT 100" if table else ""
@@ -87,7 +94,7 @@ def run(request: HttpRequest) -> HttpResponse:
         script = connector.dialect.statement_at(script, len(before.replace("\r\n", "\n")))
     own = ConsoleQuery.objects.filter(user=request.user.pk)
     own.filter(connection=connector.name, sql=script).delete()
-    own.create(user_id=request.user.pk, connection=connector.name, database=database, sql=script)
+    own.create(user=signed_in(request), connection=connector.name, database=database, sql=script)
     own.filter(id__in=list(own.values_list("id", flat=True)[KEPT_QUERIES:])).delete()
     response = errands.start(request, _run, connector, database, script, template="console/answer.html")
     response["HX-Trigger"] = "ran"

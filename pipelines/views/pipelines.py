@@ -29,7 +29,7 @@ def find_pipeline(name: str) -> Pipeline:
 def pipeline_list(request: HttpRequest) -> HttpResponse:
     words, tag = request.GET.get("q", "").lower().split(), request.GET.get("tag", "")
     newest = Run.objects.filter(pipeline=OuterRef("id")).order_by("-id").values("id")[:1]
-    everything = list(Pipeline.objects.select_related("current").annotate(last_run_id=Subquery(newest)))
+    everything = list(Pipeline.objects.select_related("current"))
     matching = [
         pipeline
         for pipeline in everything
@@ -37,10 +37,11 @@ def pipeline_list(request: HttpRequest) -> HttpResponse:
         and (not tag or tag in pipeline.definition.tags)
     ]
     page = Paginator(matching, PAGE_SIZE).get_page(request.GET.get("page"))
-    last_runs = Run.objects.in_bulk([pipeline.last_run_id for pipeline in page])
+    listed = Pipeline.objects.filter(id__in=[pipeline.id for pipeline in page])
+    last_runs = {run.pipeline_id: run for run in Run.objects.filter(id__in=listed.values(last=Subquery(newest)))}
     context = {
         "page": page,
-        "rows": [(pipeline, last_runs.get(pipeline.last_run_id)) for pipeline in page],
+        "rows": [(pipeline, last_runs.get(pipeline.id)) for pipeline in page],
         "tags": sorted({tag for pipeline in everything for tag in pipeline.definition.tags}),
         "has_any": bool(everything),
     }

@@ -29,13 +29,14 @@ class _Driver(pymysql.Connection):
     """Tells the Test where the handshake ends and signing in begins."""
 
     stages: Stages
+    server_capabilities: int
 
     def write_packet(self, payload: bytes) -> None:
         if self.stages.done[-1].name == "Agree on TLS":
             sock = self._sock  # type: ignore[attr-defined]
             offered = self.server_capabilities & pymysql.constants.CLIENT.SSL
             if isinstance(sock, ssl.SSLSocket) or not (self.ssl and offered):
-                self.stages.done[-1].note = sock.version() if isinstance(sock, ssl.SSLSocket) else "not encrypted"
+                self.stages.done[-1].note = f"{sock.version()}" if isinstance(sock, ssl.SSLSocket) else "not encrypted"
                 self.stages.begin("Sign in")
         super().write_packet(payload)
 

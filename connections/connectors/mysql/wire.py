@@ -80,7 +80,8 @@ class Wire:
     def execute(self, statement: Statement) -> list[Field]:
         """Returns the result's fields; where there are any, `blocks` must be read to its end."""
         with self._command(COMMAND.COM_STMT_EXECUTE, struct.pack("<IBI", statement.id, 0, 1)):
-            return self._fields(pymysql.protocol.MysqlPacket(self._reply(), "utf8").read_length_encoded_integer())
+            count = pymysql.protocol.MysqlPacket(self._reply(), "utf8").read_length_encoded_integer()
+            return self._fields(count or 0)
 
     def blocks(self, block_bytes: int) -> Iterator[Block]:
         while True:

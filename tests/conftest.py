@@ -1,0 +1,96 @@
+"""Real MySQL and Hive, and a real `hivehub serve` that shares its home with the tests."""
+
+import secrets
+from contextlib import closing
+
+import pytest
+from hypothesis import settings
+
+from hivehub.cli.startup import open_home
+from hivehub.home import cache
+from hivehub.sandbox import sample_data
+from hivehub.sandbox.control import Sandbox
+from tests.support import fakes
+from tests.support.clients import HiveClient, MySQLClient
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    """One that was up before stays up, which makes the next `pytest` start at once."""
+    box = Sandbox(cache() / "test-sandbox")
+    was_down = box.up()
+    sample_data.load(box.layout)
+    yield box.layout
+    if was_down:
+        box.down()
+
+
+@pytest.fixture(scope="session")
+def database():
+    """The name of this session's own database, in MySQL and in Hive."""
+    return f"test_{secrets.token_hex(4)}"
+
+
+@pytest.fixture(scope="session")
+def mysql(sandbox, database):
+    with closing(MySQLClient(sandbox, database)) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def hive(sandbox, database):
+    with closing(HiveClient(sandbox, database)) as client:
+        yield client
+
+
+@pytest.fixture
+def name():
+    return f"t_{secrets.token_hex(4)}"
+
+
+@pytest.fixture
+def table(database, name):
+    return f"{database}.{name}"
+
+
+@pytest.fixture(scope="session")
+def state(django_db_blocker):
+    """The home's own database, not a test copy, since workers and commands must see what the tests write."""
+    with django_db_blocker.unblock():
+        open_home()
+        yield
+
+
+@pytest.fixture(scope="session")
+def mail():
+    with fakes.mail_server() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def hub(state, sandbox, mysql, hive, mail):
+    from hivehub import demo
+    from tests.support.hub import Hub, Server
+
+    demo.add_connections(sandbox, mail.port)
+    with Server(sandbox) as server:
+        yield Hub(server)
+
+
+@pytest.fixture(scope="session")
+def admin(state):
+    from accounts.models import User
+
+    return User.objects.create_superuser("tester")
+
+
+@pytest.fixture
+def web(hub, admin):
+    from django.test import Client
+
+    client = Client()
+    client.force_login(admin)
+    return client
