@@ -62,8 +62,13 @@ def socket_path(folder: Path, name: str) -> Path:
     """A Unix socket in the folder, or in a private one where that path is too long for the kernel."""
     if len(bytes(folder / name)) <= LONGEST_SOCKET_PATH:
         return folder / name
+    return short_folder(folder) / name
+
+
+def short_folder(folder: Path) -> Path:
+    """A private folder with a short, plain path, always the same one for the given folder."""
     short = Path("/tmp") / f"hivehub-{hashlib.sha256(bytes(folder)).hexdigest()[:16]}"
     short.mkdir(mode=0o700, exist_ok=True)
     if short.lstat().st_uid != os.getuid():
-        raise PermissionError(f"{short} belongs to another user. Remove it, or choose a shorter HIVEHUB_HOME.")
-    return short / name
+        raise PermissionError(f"{short} belongs to another user. Remove it, or choose another HIVEHUB_HOME.")
+    return short

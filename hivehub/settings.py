@@ -58,9 +58,10 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_MAX_MEMORY_PER_CHILD = 600_000  # kB
 
-_SANDBOX_BEELINE = HOME / "sandbox/bin/beeline"
-if _SANDBOX_BEELINE.exists() and not shutil.which("beeline"):
-    os.environ.setdefault("HIVEHUB_BEELINE", str(_SANDBOX_BEELINE))
+for _program in ("beeline", "hive"):
+    _setting, _own = f"HIVEHUB_{_program.upper()}", HOME / "sandbox/bin" / _program
+    if _own.exists() and not shutil.which(_program) and not os.environ.get(_setting):
+        os.environ[_setting] = str(_own)
 
 INSTALLED_APPS = [
     "django.contrib.auth",

@@ -76,6 +76,8 @@ class Connector(BaseModel):
     rank: ClassVar[int]
     schemes: ClassVar[tuple[str, ...]]
     example_uri: ClassVar[str]
+    # Pages read the declarations off the class itself.
+    do_not_call_in_templates: ClassVar[bool] = True
 
     _name: str = PrivateAttr("")
     _linked: dict[str, "Connector"] = PrivateAttr(default_factory=dict)

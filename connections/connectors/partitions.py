@@ -13,6 +13,7 @@ from connections.connectors.dialect import Dialect
 from connections.connectors.errors import Problem
 
 FILTER_SECONDS = 10
+NULL_VALUE = "__HIVE_DEFAULT_PARTITION__"
 FILTER = Dialect("--", lambda text, mark: text.replace(mark, mark * 2), lambda name: name.replace("`", "``"))
 Partition = dict[str, str]
 
@@ -46,19 +47,27 @@ class Partitions:
     def matching(self, condition: str) -> list[Partition]:
         """SQLite evaluates the condition, since each kind of server has other filters, or none."""
         self.check_keys([])
+        names = ", ".join(key.name for key in self.keys)
+        code = " ".join(token for token in FILTER.tokens(condition) if token[0] not in "'\"")
+        if not any(re.search(rf"(?i)\b{re.escape(key.name)}\b", code) for key in self.keys):
+            raise Problem(f"The filter names no partition key of {self.table}. Compare {names} with values.")
         deadline = time.monotonic() + FILTER_SECONDS
-        columns = ", ".join(f"`{FILTER.escape_name(key.name)}` {_affinity(key, condition)}" for key in self.keys)
+        affinities = {FILTER.quote(key.name): _affinity(key, condition) for key in self.keys}
+        columns = ", ".join(f"{name} {affinity}" for name, affinity in affinities.items())
         rows = ([partition[key.name] for key in self.keys] for partition in self.all)
         with closing(sqlite3.connect(":memory:")) as database:
             database.executescript(f"PRAGMA case_sensitive_like = ON; CREATE TABLE p ({columns})")
             database.executemany(f"INSERT INTO p VALUES ({', '.join('?' * len(self.keys))})", rows)
+            for name, affinity in affinities.items():
+                # To Hive these are NULL. SQLite would take any text for greater than any number.
+                is_null = f"TYPEOF({name}) = 'text'" if affinity == "NUMERIC" else f"{name} = '{NULL_VALUE}'"
+                database.execute(f"UPDATE p SET {name} = NULL WHERE {is_null}")
             database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 1_000_000)
             database.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
             try:
                 found = database.execute(f"SELECT rowid FROM p WHERE ({condition}\n)").fetchall()
             except sqlite3.Error as error:
-                keys = ", ".join(key.name for key in self.keys)
-                raise Problem(f"The filter is not valid. Compare the keys ({keys}) with values.", error) from None
+                raise Problem(f"The filter is not valid. Compare the keys ({names}) with values.", error) from None
         return [self.all[row - 1] for (row,) in found]
 
 

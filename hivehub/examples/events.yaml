@@ -5,6 +5,8 @@ steps:
   deliver:
     kind: sql
     connection: hiveserver2_default
+    # With its cache on, Hive 4.0 writes these rows into the cache and not into the folder.
+    settings: {hive.query.results.cache.enabled: "false"}
     # Stands for the system that would deliver the file.
     sql: |
       INSERT OVERWRITE DIRECTORY '{{ var.landing }}/{{ ds }}' ROW FORMAT DELIMITED FIELDS TERMINATED BY ','

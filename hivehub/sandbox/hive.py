@@ -28,11 +28,11 @@ TEZ_SETTINGS = {
 
 def metastore(layout: Layout) -> Program:
     main = ["org.apache.hadoop.hive.metastore.HiveMetaStore", "-p", str(layout.ports["metastore"])]
-    return _server(layout, "Metastore", "512m", main)
+    return _hive_program(layout, "Metastore", "512m", main)
 
 
 def hiveserver2(layout: Layout) -> Program:
-    return _server(layout, "HiveServer2", "3g", ["org.apache.hive.service.server.HiveServer2"])
+    return _hive_program(layout, "HiveServer2", "3g", ["org.apache.hive.service.server.HiveServer2"])
 
 
 def configure(layout: Layout) -> None:
@@ -41,11 +41,12 @@ def configure(layout: Layout) -> None:
     _write_site(conf / "tez-site.xml", tez)
     _write_site(conf / "hive-site.xml", _hive_settings(layout) | tez)
     _write_site(conf / "core-site.xml", {"hadoop.tmp.dir": str(layout.subfolder("scratch/hadoop"))})
-    _write_beeline(layout)
+    _write_command(layout, "beeline", _beeline(layout))
+    _write_command(layout, "hive", _hive_program(layout, "Command", "1g", ["org.apache.hadoop.hive.cli.CliDriver"]))
 
 
-def beeline_path(layout: Layout) -> Path:
-    return layout.subfolder("bin") / "beeline"
+def command_path(layout: Layout, name: str) -> Path:
+    return layout.subfolder("bin") / name
 
 
 def _hive_settings(layout: Layout) -> dict[str, str]:
@@ -67,10 +68,10 @@ def _hive_settings(layout: Layout) -> dict[str, str]:
         "hive.server2.enable.doAs": "false",
         "hive.server2.materializedviews.registry.impl": "DUMMY",
         "hive.server2.logging.operation.log.location": str(layout.subfolder("scratch/operations")),
-        "hive.exec.scratchdir": str(layout.folder / "scratch/hive"),
+        "hive.exec.scratchdir": str(layout.plain_folder / "scratch/hive"),
         "hive.exec.local.scratchdir": str(layout.subfolder("scratch/local")),
         "hive.user.install.directory": str(layout.subfolder("scratch/user")),
-        "hive.query.results.cache.directory": str(layout.folder / "scratch/results"),
+        "hive.query.results.cache.directory": str(layout.plain_folder / "scratch/results"),
         "hive.async.log.enabled": "false",
         "hive.exec.submit.local.task.via.child": "false",
         "hive.scheduled.queries.executor.enabled": "false",
@@ -112,7 +113,7 @@ def _java() -> list[str]:
     return [str(downloads.java() / "bin/java"), *JVM_OPTIONS]
 
 
-def _server(layout: Layout, name: str, heap: str, main: list[str]) -> Program:
+def _hive_program(layout: Layout, name: str, heap: str, main: list[str]) -> Program:
     conf = layout.subfolder("conf")
     jars = _classpath(downloads.jars("hive"), ("hadoop-client-api", "slf4j-reload4j", "log4j-web"))
     properties = {
@@ -124,14 +125,14 @@ def _server(layout: Layout, name: str, heap: str, main: list[str]) -> Program:
     argv = [*_java(), f"-Xmx{heap}", *(f"-D{key}={value}" for key, value in properties.items()), *main]
     env = {
         "CLASSPATH": f"{conf}{os.pathsep}{jars}",
-        "HIVE_HOME": str(layout.folder),
+        "HIVE_HOME": str(layout.plain_folder),
         "HIVE_CONF_DIR": str(conf),
         "HADOOP_HOME": str(layout.subfolder("hadoop/bin").parent),
     }
     return Program(name, argv, layout.log(name.lower()), env)
 
 
-def _write_beeline(layout: Layout) -> None:
+def _beeline(layout: Layout) -> Program:
     jars = _classpath(downloads.jars("beeline"), ("slf4j-log4j12", "log4j-1.2.1", "log4j-web"))
     command = [
         *_java(),
@@ -139,6 +140,10 @@ def _write_beeline(layout: Layout) -> None:
         "-Dlog4j.configurationFile=beeline-log4j2.properties",
         "org.apache.hive.beeline.BeeLine",
     ]
-    script = beeline_path(layout)
-    write_private(script, f'#!/bin/sh\nCLASSPATH={shlex.quote(jars)} exec {shlex.join(command)} "$@"\n')
+    return Program("Beeline", command, env={"CLASSPATH": jars})
+
+
+def _write_command(layout: Layout, name: str, program: Program) -> None:
+    command = ["env", *(f"{key}={value}" for key, value in program.env.items()), *program.argv]
+    write_private(script := command_path(layout, name), f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
     script.chmod(0o700)

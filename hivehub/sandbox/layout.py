@@ -1,11 +1,13 @@
 """One sandbox's folder, ports and password."""
 
 import json
+import re
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from hivehub.home import keep, write_private
+from hivehub.home import keep, short_folder, write_private
 from hivehub.processes import LOOPBACK, free_port, is_free
 
 PORT_NAMES = ("mysql", "metastore", "hiveserver2", "yarn")
@@ -30,8 +32,18 @@ class Layout:
         self.ports = {name: port if is_free(port) else free_port() for name, port in self.ports.items()}
         write_private(self.folder / "sandbox.json", json.dumps({"password": self.password, "ports": self.ports}))
 
+    @property
+    def plain_folder(self) -> Path:
+        """Hive refuses some paths with a space, and finds no rows in an ACID table under a folder such as .local."""
+        if re.fullmatch(r"(/[A-Za-z0-9][A-Za-z0-9_.-]*)+", str(self.folder)):
+            return self.folder
+        link = short_folder(self.folder) / "sandbox"
+        with suppress(FileExistsError):
+            link.symlink_to(self.folder)
+        return link
+
     def subfolder(self, name: str) -> Path:
-        path = self.folder / name
+        path = self.plain_folder / name
         path.mkdir(parents=True, exist_ok=True)
         return path
 

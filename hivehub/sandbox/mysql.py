@@ -36,6 +36,8 @@ def program(layout: Layout) -> Program:
         "port": layout.ports["mysql"],
         "socket": socket_path(layout.folder, "mysql.sock"),
         "mysqlx": "OFF",
+        "character-set-server": "utf8mb4",
+        "collation-server": "utf8mb4_0900_ai_ci",
         "default-time-zone": TIME_ZONE,
         "max-allowed-packet": "256M",
         "max-connections": 400,

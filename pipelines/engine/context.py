@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
@@ -25,6 +26,7 @@ from pipelines.templating.rendering import Renderer
 
 FLUSH_SECONDS = 0.2
 BEAT_SECONDS = 5
+LAST_LOOK = timedelta(seconds=5)
 LARGEST_LOG = 10 << 20
 LONGEST_ENTRY = 200_000
 
@@ -109,6 +111,11 @@ class StepContext(Monitor):
     def is_late(self) -> bool:
         return bool(self.deadline and timezone.now() >= self.deadline)
 
+    @property
+    def _is_taking_last_look(self) -> bool:
+        """A sensor wakes at its deadline, and may still find what it waited for."""
+        return not self._is_first_look and timezone.now() - self.attempt.resumed_at < LAST_LOOK
+
     def timed_out(self, doing: str = "") -> Problem:
         limit = durations.in_words(self.limit.total_seconds()) if self.limit else ""
         return Problem(f"The Step timed out after {limit}{doing}. Find what is slow, or raise its “timeout”.")
@@ -118,7 +125,7 @@ class StepContext(Monitor):
             raise Superseded
         if self._is_cancelled and not self.must_finish:
             raise Cancelled
-        if self.is_late and not self.must_finish:
+        if self.is_late and not self.must_finish and not self._is_taking_last_look:
             raise self.timed_out(" and was stopped")
 
     def check_now(self) -> None:

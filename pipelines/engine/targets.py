@@ -97,7 +97,7 @@ class TransferRecord(Supervisor):
         if intent.replaced_folder:
             self._leave(intent.replaced_folder, timedelta(hours=settings.KEEP_REPLACED_HOURS))
         self._context.show(published_table=str(self._request.table))
-        self.log(f"Published {intent.rows:,} rows to {self._request.table}.")
+        self.log(f"Published {intent.rows:,} row(s) to {self._request.table}.")
 
     def did_not_publish(self) -> None:
         self._store("")

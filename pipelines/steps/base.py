@@ -111,6 +111,8 @@ class Step(StepOptions):
     icon: ClassVar[str]
     # Its place in menus.
     rank: ClassVar[int]
+    # Pages read the declarations off the class itself.
+    do_not_call_in_templates: ClassVar[bool] = True
 
     kind: str
 

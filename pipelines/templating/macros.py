@@ -8,7 +8,7 @@ from connections.connectors.errors import Problem
 from connections.connectors.hive.metastore import Metastore
 from connections.connectors.hive.quoting import TableName
 from connections.connectors.hive.server import HiveServer2
-from connections.connectors.partitions import Partitions
+from connections.connectors.partitions import NULL_VALUE, Partitions
 from connections.models import Connection, connector_named
 
 
@@ -29,7 +29,7 @@ def max_partition(
         raise Problem(f"{partitions.table} has several partition keys. Give max_partition one as field=.")
     key = next(key for key in partitions.keys if key.name == (field or key.name))
     having = partitions.having({name: str(value) for name, value in (filter_map or {}).items()})
-    values = {partition[key.name] for partition in having} - {"__HIVE_DEFAULT_PARTITION__"}
+    values = {partition[key.name] for partition in having} - {NULL_VALUE}
     return max(values, key=int if "int" in key.type else str, default=None)
 
 

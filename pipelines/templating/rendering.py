@@ -12,6 +12,7 @@ from jinja2 import TemplateError, Undefined
 
 from connections.connectors.dialect import Dialect
 from connections.connectors.errors import Cancelled, Problem
+from connections.connectors.masking import DOTS
 from pipelines.results import as_text
 from pipelines.templating import sandbox
 
@@ -89,7 +90,7 @@ class Renderer:
             with _explaining(""):
                 return _escaped(_settled(value), token, dialect)
         if not self._hide:
-            return "•••"
+            return DOTS
         self._hide(value._value)
         if token[0] not in "'\"":
             raise Problem(f"Variable “{value._name}” is secret, so it must stand inside quotes in the SQL.")

@@ -99,9 +99,10 @@ def make_plan(request: Request, source: Source, table: HiveTable | None) -> Plan
     names = target_names(source, request.rename)
     _check_partition(request, table, names)
     storage = request.hive.linked_storage
+    can_move = bool(storage and not storage.drawback)
     if not table:
         mappings = list(map(_new_column, source.columns, names))
-        return Plan(request, None, mappings, moves=bool(storage) and request.format != "orc")
+        return Plan(request, None, mappings, moves=can_move and request.format != "orc")
     _check_table(request, table, names)
     is_marked = table.properties.get(MARKER) == request.installation
     existing = {column.name: column.type for column in table.columns}
@@ -116,7 +117,7 @@ def make_plan(request: Request, source: Source, table: HiveTable | None) -> Plan
     ]
     is_in_own_folder = bool(storage and storage.own_folder(table.location, request.installation))
     is_own = is_marked and is_in_own_folder and table.is_external and table.format == "Parquet"
-    return Plan(request, table, mappings, moves=is_own)
+    return Plan(request, table, mappings, moves=is_own and can_move)
 
 
 def target_names(source: Source, rename: dict[str, str]) -> list[str]:
@@ -180,3 +181,9 @@ def _check_partition(request: Request, table: HiveTable | None, names: list[str]
             f"{request.table} is partitioned by {', '.join(keys)}. Say which partition to replace, "
             "with a value for each of those keys and no other."
         )
+    for column in table.partition_columns if table else []:
+        if not types.holds_text(column.type, value := request.partition[column.name]):
+            raise Problem(
+                f"Partition key “{column.name}” of {request.table} is {column.type}, which cannot hold “{value}”. "
+                "Correct “partition”."
+            )

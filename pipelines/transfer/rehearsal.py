@@ -46,7 +46,7 @@ def _changed(plan: Plan, settings: dict[str, str], staged: TableName, session: S
     twin = hql.temporary_name(staged.database)
     properties = {key: value for key, value in plan.properties.items() if key.startswith(_FORMAT_PROPERTIES)}
     properties["transactional"] = "false"
-    partition = plan.request.partition if plan.table else None
+    partition = plan.request.partition if plan.table else {}
     if plan.table:
         setup = [hql.create_temporary_like(twin, plan.request.table, properties), *plan.alterations(twin)]
     else:
@@ -55,7 +55,7 @@ def _changed(plan: Plan, settings: dict[str, str], staged: TableName, session: S
         for statement in setup:
             session.execute(statement, monitor)
         session.execute(hql.overwrite(twin, partition, plan.insert_order, staged), monitor, settings)
-        [before] = session.execute(hql.fingerprints(staged, None, plan.columns), monitor)
+        [before] = session.execute(hql.fingerprints(staged, [], plan.columns), monitor)
         [after] = session.execute(hql.fingerprints(twin, partition, plan.columns), monitor)
     finally:
         drop_quietly(session, twin)

@@ -79,7 +79,7 @@ class _Staged:
             _refuse_wiping(plan, session)
         sample = self._extremes.sample()
         compare(sample, staging.read_back(sample))
-        self._supervisor.log(f"The files hold all {rows:,} rows, and Hive read back each column's extremes exactly.")
+        self._supervisor.log(f"The files hold {rows:,} row(s), and Hive read back each column's extremes exactly.")
         if plan.moves and staging.folder:
             return publish.intend_move(plan, staging.folder, rows, sum(self._sizes), session)
         for statement in staging.declarations():
@@ -114,6 +114,8 @@ def _open_staging(plan: Plan, session: Session, supervisor: Supervisor, cleanup:
         assert staging.folder
         supervisor.will_write(staging.folder)
         storage.make(staging.folder)
+        if storage.drawback:
+            supervisor.notice(storage.drawback)
     else:
         supervisor.log("This Connection has no storage, so the files travel inside statements.")
         staging = SessionStaging(plan, session, supervisor)

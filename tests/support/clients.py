@@ -10,7 +10,7 @@ class MySQLClient:
     def __init__(self, layout, database):
         self.layout, self.database = layout, database
         self.connection = mysql.connect(layout)
-        self(f"CREATE DATABASE IF NOT EXISTS {database}; USE {database}")
+        self(f"CREATE DATABASE {database} CHARSET utf8mb4; USE {database}")
 
     def __call__(self, sql, parameters=None):
         with self.connection.cursor() as cursor:

@@ -12,7 +12,7 @@ from connections import upkeep
 from connections.models import Connection
 from hivehub import processes
 from hivehub.home import home
-from hivehub.sandbox.hive import beeline_path
+from hivehub.sandbox.hive import command_path
 from pipelines import library
 from pipelines.engine import commands, worker
 from pipelines.models import Attempt, Pipeline
@@ -47,7 +47,7 @@ def is_healthy(url):
 
 class Server:
     def __init__(self, sandbox):
-        os.environ["HIVEHUB_BEELINE"] = str(beeline_path(sandbox))
+        os.environ["HIVEHUB_BEELINE"] = str(command_path(sandbox, "beeline"))
         port = processes.free_port()
         self.url, self.log = f"http://127.0.0.1:{port}", home() / "serve.log"
         self._running = background("serve", "--port", port, log=self.log)

@@ -30,7 +30,7 @@ def test_creates_the_database(hub, hive, name):
 
 
 def test_a_missing_source_leaves_no_database_behind(hub, hive, name):
-    assert "no such table" in hub.fail(copy("shop.nothing", f"{name}.nothing"))
+    assert "has no table “shop.nothing”" in hub.fail(copy("shop.nothing", f"{name}.nothing"))
     assert (name,) not in hive("SHOW DATABASES")
 
 
@@ -109,13 +109,14 @@ def test_a_dropped_table_is_made_afresh(hub, hive, table):
     assert len(hive.rows(table)) == 1
 
 
-def test_storage_may_have_a_space_and_accents_in_its_path(hub, hive, sandbox, table, tmp_path):
-    (folder := tmp_path / "my données").mkdir()
-    connection = connect(sandbox.addresses()["hiveserver2"], storage=connect(str(folder)))
+@pytest.mark.parametrize(("folder", "statement"), [(".données", "SET LOCATION"), ("my data", "INSERT OVERWRITE")])
+def test_storage_may_have_accents_or_a_space_in_its_path(hub, hive, sandbox, table, tmp_path, folder, statement):
+    (tmp_path / folder).mkdir()
+    connection = connect(sandbox.addresses()["hiveserver2"], storage=connect(str(tmp_path / folder)))
     for _ in range(2):
         run = hub.succeed(copy("shop.products", {"connection": connection, "table": table}))
-    assert "SET LOCATION" in log(run)
-    assert len(hive.rows(table)) == 120
+    assert statement in log(run)
+    assert hive(f"SELECT COUNT(DISTINCT id) FROM {table}") == [(120,)]
 
 
 class TestPartitions:

@@ -124,7 +124,7 @@ def test_a_query_gives_what_its_table_gives(hub, hive, every_type, table):
 
 
 def test_computed_columns_keep_their_values(hub, hive, table):
-    query = "SELECT 1 AS n, 10 / 4 AS q, NULL AS nothing, SUM(total) AS s, MAX(placed_at) AS m, b'101' AS b FROM shop.orders"
+    query = "SELECT 1 n, 10 / 4 q, NULL nothing, SUM(total) s, MAX(placed_at) m, b'101' b FROM shop.orders"
     hub.succeed(copy({"query": query}, table))
     [(n, q, nothing, total, newest, bits)] = hive.rows(table)
     assert (n, q, nothing, newest.year, bits) == (1, Decimal("2.5"), None, 2025, b"\x05")

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 LARGEST_OUTPUT = 64 << 20
 _NUMBER = re.compile(r"(?!-0$)-?(0|[1-9][0-9]{0,37})(\.[0-9]+)?")
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_ECHO = re.compile(r"\d+: jdbc:hive2://\S*>")
 _IN_TEXT = str.maketrans({"\n": r"\n", "\r": r"\r", "\t": r"\t", ";": r"\073"})
 
 
@@ -85,7 +87,12 @@ def _argv(connector: "HiveCli", folder: Path, proxy_user: str) -> list[str]:
 
 
 def _supervise(argv: list[str], folder: Path, monitor: Monitor, deadline: float) -> int:
-    tail = Tail(folder / "log", monitor.server_log)
+    def relay(line: str) -> None:
+        # The echo of a statement is wrapped at any point, where a secret could no longer be masked.
+        if (line := _TERMINAL_CODE.sub("", line)).strip("- ") and not _ECHO.match(line):
+            monitor.server_log(line)
+
+    tail = Tail(folder / "log", relay)
     with (
         (folder / "output").open("wb") as output,
         (folder / "log").open("wb") as log,

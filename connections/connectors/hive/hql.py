@@ -3,7 +3,7 @@
 import base64
 import re
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from connections.connectors.catalog import Column
 from connections.connectors.errors import Problem
@@ -107,14 +107,16 @@ def overwrite(name: TableName, partition: Partition, columns: Sequence[str | Non
     return f"INSERT OVERWRITE TABLE {target(name, partition)}\n{select(source, what=what)}"
 
 
-def fingerprints(name: TableName, partition: Partition, columns: Sequence[Column]) -> str:
+def fingerprints(name: TableName, partition_keys: Iterable[str], columns: Sequence[Column]) -> str:
     """The number of rows, then for each column a sum that differs if any of its values does."""
 
     def as_text(column: Column) -> str:
         return f"HEX({quote(column.name)})" if column.type == "binary" else f"CAST({quote(column.name)} AS STRING)"
 
     sums = [f"SUM(CRC32(CONCAT('v', {as_text(column)})))" for column in columns]
-    return select(name, partition, what=", ".join(["COUNT(*)", *sums]))
+    # A server may demand a partition filter, and a temporary table takes none that compares with a number.
+    filters = " AND ".join(f"HASH({quote(key)}) IS NOT NULL" for key in partition_keys)
+    return select(name, what=", ".join(["COUNT(*)", *sums])) + (filters and f" WHERE {filters}")
 
 
 def create_file_holder(name: TableName) -> str:

@@ -42,7 +42,7 @@ def read_through_hive(
 
 
 def prove_hive_reads(session: Session, storage: Storage, stages: Stages) -> None:
-    stages.begin("Have Hive read a probe file").note = storage.root_uri
+    stages.begin("Have Hive read a probe file").note = storage.drawback or storage.root_uri
     token = secrets.token_hex(8)
     found = read_through_hive(session, storage, "probe", session.connector.database, pa.table({"token": [token]}))
     if found != [(token,)]:

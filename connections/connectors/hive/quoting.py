@@ -21,8 +21,8 @@ def _escape_name(name: str) -> str:
 
 def _escape_text(text: str, quote_mark: str) -> str:
     escaped = re.sub(rf"[\\{quote_mark}]", r"\\\g<0>", text)
-    # Hive expands ${...} before it parses, even inside quotes.
-    return re.sub(r"[\x00-\x1f\x7f]|\$(?=\{|\Z)|\A\{", lambda found: f"\\{ord(found[0]):03o}", escaped)
+    # Even inside quotes, Hive expands ${...} and Beeline may split at a semicolon.
+    return re.sub(r"[\x00-\x1f\x7f;]|\$(?=\{|\Z)|\A\{", lambda found: f"\\{ord(found[0]):03o}", escaped)
 
 
 HQL = Dialect("--", _escape_text, _escape_name)

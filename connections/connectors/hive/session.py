@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 # For one call, such as compiling a statement. A job may run for as long as Hive keeps answering.
 CALL_SECONDS = 120
 OPEN_SECONDS = 30
+STOP_SECONDS = 10
 PAGE_ROWS = 10_000
 _State = ttypes.TOperationState
 _UNFINISHED = (_State.INITIALIZED_STATE, _State.PENDING_STATE, _State.RUNNING_STATE)
@@ -80,7 +81,7 @@ class Session:
         connector = self.connector
         if connector.auth == "nosasl":
             self._socket.setTimeout(OPEN_SECONDS * 1000)
-            return TTransport.TBufferedTransport(self._socket)
+            return _BareTransport(self._socket)
         # A server that checks no password still refuses an empty one.
         sasl = hive.get_pure_sasl_client(connector.host, "PLAIN", None, connector.user, connector.password or "x")
         return _SaslTransport(lambda: sasl, "PLAIN", self._socket)
@@ -121,9 +122,16 @@ class Session:
             self._wait(operation, monitor)
             yield self._result(operation, monitor) if operation.hasResultSet else Result([], [])
         finally:
-            # Closing an operation also stops its job.
-            with suppress(Problem):
-                self._call("CloseOperation", ttypes.TCloseOperationReq(operation))
+            self._stop(operation, monitor)
+
+    def _stop(self, operation: Any, monitor: Monitor) -> None:
+        """Closing an operation interrupts its statement, and waits for its job to die."""
+        was_reachable = not self.is_broken
+        try:
+            self._call("CloseOperation", ttypes.TCloseOperationReq(operation), STOP_SECONDS)
+        except Problem:
+            if was_reachable and self.is_broken:
+                monitor.log(f"Hive was told to end the statement, and has not confirmed it in {STOP_SECONDS} s.")
 
     def _wait(self, operation: Any, monitor: Monitor) -> None:
         while True:
@@ -194,6 +202,11 @@ class Session:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+class _BareTransport(TTransport.TBufferedTransport):
+    def open(self) -> None:
+        """The socket is connected already."""
 
 
 class _SaslTransport(TSaslClientTransport):

@@ -74,3 +74,12 @@ def widened(old: pa.DataType, new: pa.DataType) -> pa.DataType | None:
         return None
     whole, scale = map(max, ours, theirs)
     return pa.decimal128(whole + scale, scale) if whole + scale <= WIDEST_DECIMAL else None
+
+
+def holds_text(type: str, text: str) -> bool:
+    """Whether a column of the type holds the value that the text spells. Hive would wrap or cut it silently."""
+    try:
+        pa.scalar(text).cast(arrow_type(type) or pa.string())
+    except pa.ArrowInvalid:
+        return False
+    return len(text) <= (longest_text(type) or len(text))

@@ -26,6 +26,16 @@ class Storage(Connector):
         """The root as Hive sees it."""
         raise NotImplementedError
 
+    @property
+    def drawback(self) -> str:
+        """Why SET LOCATION would refuse its folders, if it would."""
+        if not re.search(r'[\s"<>^`|]', self.root_uri):
+            return ""
+        return (
+            f'Hive cannot switch a table to a path with a space or any of " < > ^ ` |, so it copies the rows out of '
+            f"{self.root_uri} with a job. A plainer path, or a symbolic link, is much faster."
+        )
+
     def make(self, folder: str) -> None:
         raise NotImplementedError
 

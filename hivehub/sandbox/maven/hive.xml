@@ -1,4 +1,4 @@
-<!-- HiveServer2, the Metastore and Tez in local mode. -->
+<!-- HiveServer2, the Metastore, the hive command, and Tez in local mode. -->
 <project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>hivehub</groupId>
@@ -33,6 +33,10 @@
     <dependency>
       <groupId>org.apache.hive</groupId><artifactId>hive-standalone-metastore-server</artifactId><version>${hive}</version>
       <type>tar.gz</type><classifier>bin</classifier>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hive</groupId><artifactId>hive-cli</artifactId><version>${hive}</version>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
     <dependency><groupId>org.apache.hive</groupId><artifactId>hive-jdbc</artifactId><version>${hive}</version></dependency>
     <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-common</artifactId><version>${hadoop}</version></dependency>

@@ -1,0 +1,86 @@
+"""More HiveServer2 processes on the same Metastore, set up as careful administrators set them up."""
+
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime
+
+import pytest
+
+from connections.connectors.base import Browsable, Connector
+from connections.connectors.errors import Problem
+from connections.connectors.stages import Stages
+from connections.models import connector_named
+from hivehub import processes
+from hivehub.sandbox.hive import hiveserver2
+from tests.support.hub import connect, copy, sql
+
+FORBIDDEN = "hive.parquet.write.int64.timestamp,hive.parquet.date.proleptic.gregorian,tez.queue.name"
+
+
+@contextmanager
+def another_server(sandbox, settings):
+    port, usual = processes.free_port(), hiveserver2(sandbox)
+    settings = settings | {"hive.server2.thrift.port": port}
+    options = [part for key, value in settings.items() for part in ("--hiveconf", f"{key}={value}")]
+    program = replace(usual, argv=[*usual.argv, *options])
+    process = program.start()
+    try:
+        program.wait_until(process, lambda: processes.is_listening(port))
+        yield f"127.0.0.1:{port}"
+    finally:
+        processes.stop([process], grace_seconds=0)
+
+
+@pytest.fixture(scope="module")
+def address(hub, sandbox):
+    settings = {
+        "hive.server2.authentication": "NOSASL",
+        "hive.conf.restricted.list": FORBIDDEN,
+        "hive.strict.checks.no.partition.filter": "true",
+    }
+    with another_server(sandbox, settings) as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
+def strict(address):
+    return connect(f"jdbc:hive2://{address}/default;auth=noSasl", storage="storage_default")
+
+
+def test_own_tables_need_no_setting(hub, hive, strict, table):
+    target = {"connection": strict, "table": table, "partition": {"ds": "a"}}
+    hub.succeed(copy({"query": "SELECT TIMESTAMP '1000-01-01 02:30:00' AS at"}, target))
+    with connector_named(strict, Browsable).browse() as catalog:
+        assert list(catalog.sample(*table.split(".")).rows) == [(datetime(1000, 1, 1, 2, 30), "a")]
+
+
+def test_a_forbidden_setting_fails_by_name_only_where_the_rows_need_it(hub, hive, strict, table):
+    hive(f"CREATE EXTERNAL TABLE {table} (at TIMESTAMP) PARTITIONED BY (n INT) STORED AS PARQUET")
+    target = {"connection": strict, "table": table, "partition": {"n": "1"}}
+    hub.succeed(copy({"query": "SELECT TIMESTAMP '2024-06-01 02:30:00' AS at"}, target))
+    error = hub.fail(copy({"query": "SELECT TIMESTAMP '2024-03-10 02:30:00' AS at"}, target))
+    assert "allow setting hive.parquet.write.int64.timestamp" in error
+    assert hive.rows(table) == [(datetime(2024, 6, 1, 2, 30), 1)]
+
+
+def test_a_script_sets_nothing_unless_asked(hub, strict):
+    assert hub.value(sql("SELECT 1", strict)) == 1
+    assert "forbids the setting tez.queue.name" in hub.fail(sql("SELECT 1", strict, yarn_queue="etl"))
+
+
+def test_beeline_signs_in_without_sasl(hub, address):
+    assert hub.value(sql("SELECT 1", connect(f"hive-cli://{address}?auth=noSasl"))) == 1
+
+
+def test_a_login_that_the_server_does_not_expect_is_named(address):
+    with pytest.raises(Problem, match=r"hive\.server2\.authentication"):
+        connector_named(connect(f"hiveserver2://{address}"), Connector).test(Stages())
+
+
+def test_a_refused_password_is_named(hub, sandbox):
+    # With its directory down, the server refuses every password.
+    directory = f"ldap://127.0.0.1:{processes.free_port()}"
+    settings = {"hive.server2.authentication": "LDAP", "hive.server2.authentication.ldap.url": directory}
+    with another_server(sandbox, settings) as address:
+        for scheme in ("hiveserver2", "hive-cli"):
+            assert "refused user “etl”" in hub.fail(sql("SELECT 1", connect(f"{scheme}://etl:wrong@{address}")))
