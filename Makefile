@@ -16,7 +16,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 
 bench: .venv/installed-dev
-	$(BIN)/python -m benchmarks.transfers
+	$(BIN)/python -m benchmarks
 
 lock: $(BIN)/uv
 	$(UV) pip compile -q --universal --python-version 3.11 --no-header --no-annotate \

@@ -59,7 +59,7 @@ def duration(seconds: float | None) -> str:
 
 @register.filter
 def number(value: Any) -> str:
-    return UNKNOWN if value in (None, "") else f"{value:,}"
+    return UNKNOWN if value in (None, "") else f"{value:,.7g}" if isinstance(value, float) else f"{value:,}"
 
 
 @register.filter

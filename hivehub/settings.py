@@ -126,5 +126,9 @@ LOGGING = {
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}},
+    "loggers": {
+        "django": {"level": "ERROR"},
+        # Whoever polls /healthz while HiveHub starts should not fill the log.
+        "django.request": {"filters": [lambda record: getattr(record, "status_code", 0) != 503]},
+    },
 }

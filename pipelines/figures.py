@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
+from connections.connectors.hive.hql import WHOLE_ROWS
 from pipelines.drawing.lines import Line, line
 from pipelines.models import Pipeline, Status, StepRun
 
@@ -28,7 +29,8 @@ def charts(pipeline: Pipeline) -> list[Line]:
 def _figures(step_run: StepRun, kind: str) -> Iterator[tuple[str, Any]]:
     result = step_run.result
     if kind == "table_stats" and len(result.columns) == 3:
-        yield from ((f"{metric} of {column}" if column else metric, value) for column, metric, value in result.rows)
+        for column, metric, value in result.rows:
+            yield metric if column == WHOLE_ROWS else f"{metric} of {column}", value
     else:
         yield "rows", step_run.attempt and step_run.attempt.rows_verified
         yield "value", result.value

@@ -11,7 +11,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
-from ruamel.yaml.scalarstring import LiteralScalarString
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from connections.connectors.errors import Problem
 from pipelines.schema import Fault, Place
@@ -159,5 +159,7 @@ def _styled(yaml: YAML, value: Any) -> Any:
         if all(isinstance(item, str | int) and re.fullmatch(r"[\w.@-]{1,40}", str(item)) for item in value):
             sequence.fa.set_flow_style()
         return sequence
-    is_script = isinstance(value, str) and "\n" in value and re.sub("[\n\t]", "", value).isprintable()
-    return LiteralScalarString(value) if is_script and value[0] not in " \t\n" else value
+    if not isinstance(value, str) or value.isprintable():
+        return value
+    is_script = "\n" in value and re.sub("[\n\t]", "", value).isprintable() and value[0] not in " \t\n"
+    return LiteralScalarString(value) if is_script else DoubleQuotedScalarString(value)

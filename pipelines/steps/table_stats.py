@@ -53,7 +53,9 @@ class TableStats(Step):
                 raise Problem(f"{name} has no partition with {partition}. Wait for it first, or correct it.")
             excluded = {find_column(column, [c.name for c in table.columns]) for column in self.exclude}
             measures = hql.measures([column for column in table.columns if column.name not in excluded])
-            measures |= {("", key): renderer.sql(sql, hive.dialect) for key, sql in self.expressions.items()}
+            measures |= {
+                (hql.WHOLE_ROWS, key): renderer.sql(sql, hive.dialect) for key, sql in self.expressions.items()
+            }
             [values] = session.execute(hql.select(name, partition, what=",\n  ".join(measures.values())), context)
         if len(values) != len(measures):
             raise Problem("Each of “expressions” must give one value. Split the one that gives several.")

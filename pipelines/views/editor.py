@@ -40,7 +40,7 @@ def step_url(editing: Editing, name: str = "") -> str:
 
 def editor(request: HttpRequest, id: UUID) -> HttpResponse:
     editing = find_draft(request, id)
-    name = request.POST.get("step", request.GET.get("step", ""))
+    name = request.POST.get("open_step", request.GET.get("step", ""))
     name = name if name in editing.steps else ""
     if request.method != "POST":
         form = StepForm(editing, name) if name else PipelineForm(editing)

@@ -113,8 +113,8 @@ def picker(request: HttpRequest) -> HttpResponse:
 
 def _pickable(progress: errands.Progress, source: Readable, database: str, ticked: list[str]) -> dict[str, Any]:
     databases = jobs.databases(progress, source)
-    usual = getattr(source, "database", "")
-    database = next((name for name in (database, usual, *databases) if name in databases), "")
+    usual, likeliest = getattr(source, "database", ""), sorted(databases, key=lambda name: "metastore" in name)
+    database = next((name for name in (database, usual, *likeliest) if name in databases), "")
     entries = {join_table(database, entry.name): entry for entry in jobs.tables(progress, source, database)}
     elsewhere = [name for name in ticked if name not in entries]
     return {

@@ -53,7 +53,7 @@ def test_no_value_changes_the_shape_of_a_script(dialect, value):
         "{{ '{0.__class__}'.format(1) }}",
         "{{ '' | attr('format') }}",
         "{% include 'x' %}",
-        "{{ 9 ** 9 ** 9 }}",
+        "{{ 9 ** (9 ** 9) }}",
         "{{ 'x' * 10 ** 9 }}",
         "{{ 'x'.ljust(10 ** 9) }}",
         "{{ '%999999999d' % 1 }}",

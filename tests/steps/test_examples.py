@@ -54,7 +54,7 @@ def test_events_are_loaded_while_another_pipeline_waits_for_them(hub, examples):
     until(lambda: step(waiting, "arrival").waits_for == "time")
     hub.succeed(examples["load_events"], day=date(2026, 3, 4))
     rows = step(wait(waiting), "stats").result.rows
-    assert {("", "rows", 3), ("", "orders", 1), ("seconds", "sum", 137)} <= set(rows)
+    assert {("*", "rows", 3), ("*", "orders", 1), ("seconds", "sum", 137)} <= set(rows)
 
 
 def test_page_views(hub, mysql, hive, examples):

@@ -55,7 +55,7 @@ def test_statistics_of_a_partition_take_one_scan(hub, hive, web, table):
     stats = {"kind": "table_stats", "connection": "hiveserver2_default", "table": table, "partition": {"ds": "a"}}
     run = hub.succeed(stats | {"exclude": "X", "expressions": {"ones": "COUNT(IF(n = 1, 1, NULL))"}})
     found = {(column, statistic): value for column, statistic, value in step(run).result.rows}
-    expected = {("", "rows"): 2, ("", "ones"): 1, ("n", "sum"): 2**63, ("t", "nulls"): 1, ("b", "true"): 1}
+    expected = {("*", "rows"): 2, ("*", "ones"): 1, ("n", "sum"): 2**63, ("t", "nulls"): 1, ("b", "true"): 1}
     assert expected.items() <= found.items() and ("x", "nulls") not in found
     assert step(run).attempt.chunks.filter(is_statement=True).count() == 1
     assert "ones" in web.get(f"/pipelines/{run.pipeline}/?tab=figures").text

@@ -11,6 +11,8 @@ from connections.connectors.hive.quoting import HQL, TableName, assignments, lit
 from connections.connectors.scripts import ScriptOptions
 
 TEMPORARY_PREFIX = "hivehub_tmp_"
+# Stands where a column's name would, for a measure of no single column.
+WHOLE_ROWS = "*"
 _NUMBERS = ("tinyint", "smallint", "int", "bigint", "float", "double", "decimal")
 Partition = Mapping[str, str] | None
 
@@ -165,7 +167,7 @@ def preamble(options: ScriptOptions) -> list[str]:
 def measures(columns: Sequence[Column]) -> dict[tuple[str, str], str]:
     """By column and statistic, aggregates that one scan can compute."""
     # The count is a sum so that Hive cannot answer the query from stale statistics.
-    found = {("", "rows"): "COALESCE(SUM(IF(RAND() < 2, 1, 0)), 0)"}
+    found = {(WHOLE_ROWS, "rows"): "COALESCE(SUM(IF(RAND() < 2, 1, 0)), 0)"}
     for column in columns:
         value, kind = quote(column.name), re.split("[(<]", column.type)[0]
         wanted = {"nulls": f"COUNT(IF({value} IS NULL, 1, NULL))"}

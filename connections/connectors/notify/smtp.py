@@ -79,7 +79,7 @@ class Smtp(Connector):
                 raise smtplib.SMTPSenderRefused(code, reply, self.sender)
 
     def send(self, message: EmailMessage, to: Sequence[str]) -> None:
-        message["From"], message["To"], message["Date"] = self.sender, ", ".join(to), formatdate()
+        message["From"], message["To"], message["Date"] = self.sender, ", ".join(to), formatdate(localtime=True)
         message["Message-ID"] = make_msgid(domain=self.sender.partition("@")[2])
         with self._open(Stages()) as client:
             if refused := client.send_message(message, self.sender, list(to)):
