@@ -30,6 +30,7 @@ $(BIN)/uv:
 
 .venv/installed: requirements.lock | $(BIN)/uv
 	$(UV) pip install --python $(BIN)/python --compile-bytecode -r requirements.lock -e .
+	@$(BIN)/python -m compileall -q hivehub accounts connections pipelines
 	@touch $@
 
 .venv/installed-dev: requirements-dev.lock .venv/installed

@@ -1,5 +1,6 @@
 """The Celery application."""
 
+import gc
 import os
 import warnings
 from importlib import import_module
@@ -27,5 +28,12 @@ def load_drivers(**details: object) -> None:
         "pipelines.transfer.run",
         "pipelines.engine.targets",
         "connections.connectors.mysql.source",
+        "connections.connectors.mysql.scripts",
+        "connections.connectors.hive.pool",
+        "hivehub.urls",
     ):
         import_module(module)
+    import_module("pipelines.steps").step_kinds()
+    import_module("connections.connectors.registry").all_connectors()
+    # What is loaded by now is never garbage, and looking through it would copy it into each process.
+    gc.freeze()

@@ -1,6 +1,7 @@
 """Gets Django and the database ready for a command."""
 
 import functools
+import gc
 import getpass
 import os
 from collections.abc import Callable
@@ -13,6 +14,8 @@ P = ParamSpec("P")
 
 def open_home() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hivehub.settings")
+    # Imports make no garbage worth the time spent looking for it.
+    gc.disable()
     import django
     from django.core.management import call_command
     from django.db import OperationalError, connection
@@ -29,6 +32,9 @@ def open_home() -> None:
                 call_command("migrate", verbosity=0)
     except (OperationalError, OSError) as error:
         raise Problem("HiveHub cannot open its state. Check HIVEHUB_HOME and DATABASE_URL.", error) from None
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def in_home(command: Callable[P, None]) -> Callable[P, None]:

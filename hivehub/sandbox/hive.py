@@ -15,6 +15,7 @@ TIME_ZONE = "America/New_York"
 # The quick compiler alone starts sooner and leaves the cores to the transfer.
 JVM_OPTIONS = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Dfile.encoding=UTF-8"]
 
+JDBC_OPTIONS = "useSSL=false&allowPublicKeyRetrieval=true&useLocalSessionState=true&cachePrepStmts=true"
 TEZ_SETTINGS = {
     "tez.local.mode": "true",
     "tez.local.mode.without.network": "true",
@@ -53,7 +54,7 @@ def _hive_settings(layout: Layout) -> dict[str, str]:
     ports = layout.ports
     database = f"jdbc:mysql://{LOOPBACK}:{ports['mysql']}/metastore"
     return {
-        "javax.jdo.option.ConnectionURL": f"{database}?useSSL=false&allowPublicKeyRetrieval=true",
+        "javax.jdo.option.ConnectionURL": f"{database}?{JDBC_OPTIONS}",
         "javax.jdo.option.ConnectionDriverName": "com.mysql.cj.jdbc.Driver",
         "javax.jdo.option.ConnectionUserName": "root",
         "javax.jdo.option.ConnectionPassword": layout.password,

@@ -11,6 +11,7 @@ from accounts.models import audit
 from connections.connectors.errors import Problem
 from pipelines import parameters
 from pipelines.engine import flow, states
+from pipelines.engine.rows import change
 from pipelines.models import ACTIVE, Attempt, Pipeline, Run, Status, StepRun, Target, Wait
 from pipelines.schedules import Interval
 
@@ -46,7 +47,7 @@ def cancel(run: Run, actor: str) -> None:
     if publishing.exists() and not active.exclude(id__in=publishing).exists():
         raise Problem(f"{run} is publishing, and stopping now could leave the table half changed. It will end soon.")
     audit(actor, "cancelled a Run", run)
-    states.change(run, cancel_requested=True)
+    change(run, cancel_requested=True)
     # Running Steps see the flag and stop themselves.
     idle = active.exclude(status=Status.RUNNING).exclude(waits_for=Wait.ITEMS).exclude(id__in=publishing)
     _end_idle(idle, Status.CANCELLED)
@@ -85,7 +86,7 @@ def retry(run: Run, actor: str, everything: bool = False, from_step: str = "", l
 
 def _reset(step_run: StepRun, keeps_items: bool) -> None:
     state = states.fresh_state(step_run.run, step_run.name)
-    states.change(step_run, **state)
+    change(step_run, **state)
     if keeps_items and step_run.step.for_each:
         step_run.items.filter(status__in=flow.TROUBLE).update(**state | {"waits_for": Wait.TURN})
     else:
@@ -94,8 +95,8 @@ def _reset(step_run: StepRun, keeps_items: bool) -> None:
 
 def _reopen(run: Run) -> None:
     if run.caller and not run.caller.step_run.is_active:
-        states.change(run, caller=None)
-    states.change(
+        change(run, caller=None)
+    change(
         run,
         status=Status.WAITING,
         held_for=states.NOT_ADMITTED,
@@ -111,7 +112,7 @@ def _adopt_latest_version(run: Run) -> None:
     kept = {name: value for name, value in run.params.items() if name in definition.params}
     # A default that the Run merely inherited follows the correction too.
     chosen = {name: value for name, value in kept.items() if value != old.params[name].default}
-    states.change(run, version=run.pipeline.version, params=parameters.settle(definition.params, chosen))
+    change(run, version=run.pipeline.version, params=parameters.settle(definition.params, chosen))
     run.step_runs.exclude(name__in=definition.order).delete()
     for name in definition.order:
         step_run, _ = run.step_runs.get_or_create(name=name, key="", defaults=states.fresh_state(run, name))
@@ -130,7 +131,7 @@ def resolve(run: Run, actor: str) -> None:
     _let_go_of_targets(run.step_runs.all())
     error = f"{actor} resolved this, leaving things as they were.\n{run.error_detail}".strip()
     run.step_runs.filter(status=Status.NEEDS_ATTENTION).update(status=Status.FAILED, error=error)
-    states.change(run, status=Status.FAILED, error=error)
+    change(run, status=Status.FAILED, error=error)
 
 
 def _let_go_of_targets(step_runs: Any) -> None:
@@ -155,7 +156,7 @@ def mark(step_run: StepRun, status: Status, actor: str) -> None:
     step_runs = states.step_runs_of(run)
     parent = step_runs[step_run.name]
     if step_run.parent_id:
-        states.change(parent, status=Status.WAITING, waits_for=Wait.ITEMS, ended_at=None, error="")
+        change(parent, status=Status.WAITING, waits_for=Wait.ITEMS, ended_at=None, error="")
         states.advance_items(parent)
     for name in run.version.definition.downstream({step_run.name}):
         if step_runs[name].is_blocked or step_runs[name].status == Status.CANCELLED:

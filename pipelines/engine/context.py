@@ -20,7 +20,8 @@ from connections.connectors.monitor import Monitor
 from connections.connectors.scripts import ScriptOptions
 from connections.models import C, connector_named
 from pipelines import durations, results
-from pipelines.models import Attempt, LogChunk, Status
+from pipelines.engine import rows, states
+from pipelines.models import Attempt, LogChunk, Run
 from pipelines.templating import scope
 from pipelines.templating.rendering import Renderer
 
@@ -44,7 +45,6 @@ class StepContext(Monitor):
         self.deadline = attempt.started_at + self.limit if attempt.started_at and self.limit else None
         # Set once publishing has begun, which nothing may cut short.
         self.must_finish = False
-        self._own_row = Attempt.objects.filter(id=attempt.id, status=Status.RUNNING)
         self._is_cancelled, self._is_superseded = self.run.cancel_requested, False
         self._secrets: set[str] = set()
         self._is_first_look = not self.step_run.is_looking_again
@@ -134,8 +134,8 @@ class StepContext(Monitor):
         self.check()
 
     def _look(self) -> None:
-        is_cancelled = self._own_row.values_list("step_run__run__cancel_requested", flat=True).first()
-        self._is_cancelled, self._is_superseded = bool(is_cancelled), is_cancelled is None
+        self._is_superseded = not states.is_running(self.attempt)
+        self._is_cancelled = bool(rows.count(Run, "id = %s AND cancel_requested", self.run.id))
 
     def flush(self, beat: bool = False) -> None:
         with self._flushing:
@@ -143,8 +143,10 @@ class StepContext(Monitor):
                 entries, changes = self._entries[:], self._changes.copy()
             if not (entries or changes or beat):
                 return
-            with transaction.atomic():
-                if self._own_row.update(heartbeat_at=timezone.now(), **changes):
+            with transaction.atomic(savepoint=False):
+                states.lock(self.run.pipeline_id)
+                if states.is_running(self.attempt):
+                    rows.change(Attempt(id=self.attempt.id), heartbeat_at=timezone.now(), **changes)
                     LogChunk.objects.bulk_create(self._chunks(entries))
             # Forgotten only now, so that a failed write loses nothing.
             with self._lock:

@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from accounts.models import audit
 from pipelines import parameters
-from pipelines.engine import states
+from pipelines.engine import rows, states
+from pipelines.engine.rows import change
 from pipelines.models import Pipeline, Run, Status
 from pipelines.schedules import SECOND
 
@@ -22,7 +23,7 @@ def plan_next(pipeline: Pipeline) -> None:
             fired = pipeline.runs.filter(trigger=Run.Trigger.SCHEDULE).order_by("-interval_end").first()
             since = fired.interval_end if fired else None if definition.start_date else since
         upcoming = next(schedule.due_after(since), None)
-    states.change(pipeline, next_run_at=upcoming and upcoming.end)
+    change(pipeline, next_run_at=upcoming and upcoming.end)
 
 
 @transaction.atomic
@@ -30,11 +31,13 @@ def set_paused(pipeline: Pipeline, is_paused: bool, actor: str) -> None:
     states.lock(pipeline.id)
     if Pipeline.objects.filter(id=pipeline.id, is_paused=not is_paused).exists():
         audit(actor, "paused a Pipeline" if is_paused else "resumed a Pipeline", pipeline)
-        states.change(pipeline, is_paused=is_paused)
+        change(pipeline, is_paused=is_paused)
         plan_next(pipeline)
 
 
 def fire_due() -> None:
+    if not rows.count(Pipeline, "next_run_at <= %s", rows.now()):
+        return
     now = timezone.now()
     # While one scheduled Run is held, the next is not made, so a slow Pipeline piles nothing up.
     held = Run.objects.filter(pipeline=OuterRef("id"), status=Status.WAITING, trigger=Run.Trigger.SCHEDULE)
@@ -53,7 +56,7 @@ def _fire(pipeline: Pipeline, now: datetime) -> None:
     if not definition.catchup:
         interval = next(schedule.due_after(schedule.latest_tick(now) - SECOND), interval)
     following = next(schedule.due_after(interval.end), None)
-    states.change(pipeline, next_run_at=following and following.end)
+    change(pipeline, next_run_at=following and following.end)
     if not pipeline.runs.filter(trigger=Run.Trigger.SCHEDULE, interval_end=interval.end).exists():
         states.create_run(
             pipeline,

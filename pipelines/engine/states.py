@@ -5,25 +5,20 @@ Each runs in one short transaction that first locks the Pipeline's row, so chang
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Model, QuerySet
 from django.utils import timezone
 
-from pipelines.engine import dispatch, flow, outcomes, signals
-from pipelines.models import Attempt, Pipeline, Pool, Run, Status, StepRun, Wait
+from pipelines.engine import dispatch, flow, outcomes, rows, signals
+from pipelines.engine.rows import change
+from pipelines.models import Attempt, Pipeline, PipelineVersion, Pool, Run, Status, StepRun, Target, Wait
 
 MOST_INTERRUPTIONS = 3
 RECOVERY_DELAY = timedelta(seconds=2)
 NOT_ADMITTED = "its turn"
 _BUSY = (Status.QUEUED, Status.RUNNING)
-
-
-def change(row: Model, **values: Any) -> None:
-    type(row)._default_manager.filter(pk=row.pk).update(**values)
-    for name, value in values.items():
-        setattr(row, name, value)
 
 
 def lock(pipeline_id: int) -> None:
@@ -32,12 +27,25 @@ def lock(pipeline_id: int) -> None:
         Pipeline.objects.select_for_update().filter(id=pipeline_id).exists()
 
 
-def _with_run(step_runs: QuerySet[StepRun]) -> QuerySet[StepRun]:
-    return step_runs.select_related("run__version", "run__pipeline")
+def _with_run(step_run: StepRun) -> StepRun:
+    step_run.run = rows.get(Run, step_run.run_id)
+    step_run.run.version = _version(step_run.run.version_id)
+    return step_run
+
+
+@lru_cache(maxsize=256)
+def _version(id: int) -> PipelineVersion:
+    return rows.get(PipelineVersion, id)
 
 
 def step_runs_of(run: Run) -> dict[str, StepRun]:
-    return {step_run.name: step_run for step_run in run.step_runs.filter(key="")}
+    return {step_run.name: step_run for step_run in _own(run, rows.fetch(StepRun, "run_id = %s AND key = ''", run.id))}
+
+
+def _own(run: Run, step_runs: list[StepRun]) -> list[StepRun]:
+    for step_run in step_runs:
+        step_run.run = run
+    return sorted(step_runs, key=lambda step_run: step_run.id)
 
 
 def fresh_state(run: Run, name: str) -> dict[str, Any]:
@@ -115,7 +123,7 @@ def _end_run(run: Run, step_runs: list[StepRun]) -> None:
 
 
 def _show_waiting(run: Run) -> None:
-    if not run.step_runs.filter(status__in=_BUSY).exists():
+    if not rows.count(StepRun, "run_id = %s AND status IN (%s, %s)", run.id, *_BUSY):
         change(run, status=Status.WAITING)
 
 
@@ -148,39 +156,46 @@ def fill_pool(name: str) -> None:
 
 def claim(queue: str, worker: str) -> Attempt | None:
     """Take the most urgent StepRun of the queue. Of two workers that try for the same one, one wins."""
-    queued = StepRun.objects.filter(status=Status.QUEUED, queue=queue).order_by("-priority", "is_looking_again", "id")
+    most_urgent = "status = %s AND queue = %s ORDER BY priority DESC, is_looking_again, id LIMIT 1"
     while True:
         with transaction.atomic():
-            if not (step_run := _with_run(queued).first()):
+            if not (found := rows.fetch(StepRun, most_urgent, Status.QUEUED, queue)):
                 return None
-            lock(step_run.run.pipeline_id)
-            if queued.filter(id=step_run.id).update(status=Status.RUNNING):
+            lock((step_run := _with_run(found[0])).run.pipeline_id)
+            if rows.count(StepRun, "id = %s AND status = %s", step_run.id, Status.QUEUED):
                 return _open_attempt(step_run, worker)
 
 
 def _open_attempt(step_run: StepRun, worker: str) -> Attempt:
     now, run = timezone.now(), step_run.run
-    last = step_run.attempts.defer("packed_result").last()
+    last = step_run.attempts.defer("packed_result").last() if step_run.attempt_id else None
     running = {"status": Status.RUNNING, "worker": worker, "heartbeat_at": now, "resumed_at": now}
     if last and last.status == Status.WAITING:
         change(attempt := last, **running)
     else:
         number = last.number + 1 if last else 1
-        attempt = step_run.attempts.create(number=number, version_id=run.version_id, started_at=now, **running)
+        attempt = Attempt.objects.create(
+            step_run=step_run, number=number, version=run.version, started_at=now, **running
+        )
     change(step_run, status=Status.RUNNING, attempt=attempt, started_at=step_run.started_at or now, note="")
     if run.status != Status.RUNNING:
         change(run, status=Status.RUNNING, started_at=run.started_at or now)
     return attempt
 
 
-@transaction.atomic
+def is_running(attempt: Attempt) -> bool:
+    return bool(rows.count(Attempt, "id = %s AND status = %s", attempt.id, Status.RUNNING))
+
+
+@transaction.atomic(savepoint=False)
 def finish(attempt: Attempt, outcome: outcomes.Outcome, silent_since: datetime | None = None) -> bool:
     """Does nothing, and returns False, if the Attempt has been ended by someone else."""
     lock(attempt.step_run.run.pipeline_id)
-    still_ours = Attempt.objects.filter(id=attempt.id, status=Status.RUNNING)
-    if not (still_ours.filter(heartbeat_at__lt=silent_since) if silent_since else still_ours).exists():
+    if not is_running(attempt):
         return False
-    step_run = _with_run(StepRun.objects.all()).get(id=attempt.step_run_id)
+    if silent_since and rows.get(Attempt, attempt.id).heartbeat_at >= silent_since:
+        return False
+    step_run = _with_run(rows.get(StepRun, attempt.step_run_id))
     if step_run.run.cancel_requested and isinstance(outcome, outcomes.Paused | outcomes.Expanded):
         outcome = outcomes.Stopped()
     _record(attempt, step_run, outcome)
@@ -246,7 +261,7 @@ def _is_publishing(step_run: StepRun) -> bool:
 
 def close(step_run: StepRun, status: Status, error: str = "", note: str = "", **more: Any) -> None:
     """End a StepRun. One that leaves a publish unfinished needs attention, however else it ended."""
-    if step_run.attempt_id and (targets := list(step_run.targets.all())):
+    if step_run.attempt_id and (targets := rows.fetch(Target, "holder_id = %s", step_run.id)):
         step_run.targets.filter(sealed_intent="").update(holder=None)
         if doubtful := next((target for target in targets if target.sealed_intent), None):
             status = Status.NEEDS_ATTENTION
@@ -260,7 +275,7 @@ def close(step_run: StepRun, status: Status, error: str = "", note: str = "", **
 def follow(step_run: StepRun) -> None:
     """Set off whatever waited for this StepRun to end."""
     if step_run.parent_id:
-        parent = step_run.run.step_runs.get(id=step_run.parent_id)
+        [parent] = _own(step_run.run, [rows.get(StepRun, step_run.parent_id)])
         advance_items(parent)
         if parent.is_active:
             _show_waiting(step_run.run)
@@ -279,15 +294,17 @@ def _expand(parent: StepRun, packed_items: list[str]) -> None:
 
 
 def advance_items(parent: StepRun) -> None:
-    items = parent.items.order_by()
     # Two counts that each stay within an index, so that an item costs the same however many there are.
-    busy = items.filter(status__in=_BUSY).count()
-    busy += items.filter(status=Status.WAITING, waits_for__in=[Wait.POOL, Wait.TIME]).count()
-    lined_up = items.filter(status=Status.WAITING, waits_for=Wait.TURN).order_by("id")
-    starting = list(lined_up[: max(parent.step.parallel - busy, 0)])
+    busy = rows.count(StepRun, "parent_id = %s AND status IN (%s, %s)", parent.id, *_BUSY)
+    waiting = f"parent_id = {parent.id:d} AND status = 'waiting' AND waits_for"
+    busy += rows.count(StepRun, f"{waiting} IN (%s, %s)", Wait.POOL, Wait.TIME)
+    starting = rows.fetch(
+        StepRun, f"{waiting} = %s ORDER BY id LIMIT %s", Wait.TURN, max(parent.step.parallel - busy, 0)
+    )
     release(starting)
     if busy or starting:
         return
+    items = parent.items.order_by()
     status = flow.overall(set(items.values_list("status", flat=True).distinct()))
     troubled = parent.items.filter(status=status) if status != Status.SUCCEEDED else parent.items.none()
     first = troubled.exclude(error="").first()
@@ -296,6 +313,10 @@ def advance_items(parent: StepRun) -> None:
 
 
 def wake_due() -> None:
+    if not rows.count(
+        StepRun, "status = %s AND waits_for = %s AND due_at <= %s", Status.WAITING, Wait.TIME, rows.now()
+    ):
+        return
     due = StepRun.objects.filter(status=Status.WAITING, waits_for=Wait.TIME, due_at__lte=timezone.now())
     for id, pipeline_id in due.order_by("due_at").values_list("id", "run__pipeline_id")[:500]:
         with transaction.atomic():

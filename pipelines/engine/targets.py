@@ -16,6 +16,7 @@ from connections.connectors.partitions import Partition
 from connections.models import Connection
 from pipelines.engine import states
 from pipelines.engine.context import StepContext
+from pipelines.engine.rows import change
 from pipelines.models import Installation, Leftover, Status, Target
 from pipelines.steps.base import NotYet
 from pipelines.transfer.request import Counts, Intent, Request, Supervisor, identity
@@ -60,7 +61,7 @@ class TransferRecord(Supervisor):
         sealed = self._target.sealed_intent
         self._context.must_finish = bool(sealed) and holder == own
         self._context.check_now()
-        states.change(self._target, holder=own)
+        change(self._target, holder=own)
         if not sealed:
             return None
         intent = Intent(**encryption.unseal_json(sealed))
@@ -107,7 +108,7 @@ class TransferRecord(Supervisor):
     def _store(self, sealed_intent: str) -> None:
         states.lock(self._context.run.pipeline_id)
         self._context.check_now()
-        states.change(self._target, sealed_intent=sealed_intent)
+        change(self._target, sealed_intent=sealed_intent)
 
 
 def release_partition_folders(session: Session, name: TableName, partitions: list[Partition]) -> None:

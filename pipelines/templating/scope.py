@@ -47,7 +47,7 @@ def names_for(step_run: StepRun) -> dict[str, Any]:
     names["steps"] = Lookup("steps", lambda name: _step_facts(run, name))
     names["run"] = {
         "id": run.id,
-        "pipeline": run.pipeline.name,
+        "pipeline": run.version.definition.pipeline,
         "url": settings.PUBLIC_URL + run.get_absolute_url(),
     }
     return names | ({"item": step_run.item} if step_run.parent_id else {})

@@ -22,6 +22,7 @@ OK, END, ERROR = 0x00, 0xFE, 0xFF
 BINARY_CHARSET = 63
 # Spare bytes at both ends of a block, so that a decoder may load a whole word around any value.
 MARGIN = 32
+FIRST_BLOCK = 128 << 10
 CHECK_EVERY_SECONDS = 0.25
 # MySQL writes 16 kB at a time. Waking for each write costs both sides more than a short nap does.
 TRICKLE_BYTES, NAP_SECONDS = 100_000, 0.001
@@ -63,7 +64,7 @@ class Wire:
     def __init__(self, driver: pymysql.Connection, on_wait: Callable[[float], None]) -> None:
         self._driver: Any = driver
         self._on_wait = on_wait
-        self._buffer = bytearray(64 * 1024)
+        self._buffer = bytearray(FIRST_BLOCK + 2 * MARGIN)
         self._start = self._end = MARGIN
         self._sequence = 0
         self.warnings = 0
@@ -84,9 +85,12 @@ class Wire:
             return self._fields(count or 0)
 
     def blocks(self, block_bytes: int) -> Iterator[Block]:
+        # Blocks start small and grow, so that a short result never pays for a large buffer.
+        size = FIRST_BLOCK
         while True:
             with self._listening():
-                block = self._next_block(block_bytes)
+                block = self._next_block(min(size, block_bytes))
+            size = min(size * 8, block_bytes)
             if block is None:
                 return
             yield block

@@ -1,0 +1,39 @@
+"""Plain SQL for what every Step and tick does: Django takes ten times longer to build a query than to run it."""
+
+from typing import Any, TypeVar
+
+from django.db import connection
+from django.db.models import Model
+from django.utils import timezone
+
+M = TypeVar("M", bound=Model)
+
+
+def fetch(model: type[M], where: str, *values: Any) -> list[M]:
+    return list(model._default_manager.raw(f"SELECT * FROM {model._meta.db_table} WHERE {where}", values))
+
+
+def get(model: type[M], id: int | None) -> M:
+    return fetch(model, "id = %s", id)[0]
+
+
+def count(model: type[Model], where: str, *values: Any) -> int:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT COUNT(*) FROM {model._meta.db_table} WHERE {where}", values)
+        return cursor.fetchone()[0]
+
+
+def change(row: Model, **values: Any) -> None:
+    """Set these fields, on the object and in the database."""
+    for name, value in values.items():
+        setattr(row, name, value)
+    fields: list[Any] = [row._meta.get_field(name) for name in values]
+    assignments = ", ".join(f'"{field.column}" = %s' for field in fields)
+    stored = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
+    with connection.cursor() as cursor:
+        cursor.execute(f"UPDATE {row._meta.db_table} SET {assignments} WHERE id = %s", [*stored, row.pk])
+
+
+def now() -> Any:
+    """The time, as the database compares it."""
+    return connection.ops.adapt_datetimefield_value(timezone.now())
