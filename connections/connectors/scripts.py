@@ -9,7 +9,7 @@ from typing import Any
 from connections.connectors.catalog import Result
 from connections.connectors.errors import Problem
 
-_QUERY = re.compile(r"(?i)[\s(]*(select|show|desc|describe|explain|values|table)\b|\s*with\b(?!.*\binsert\b)", re.S)
+QUERY = re.compile(r"(?i)[\s(]*(select|show|desc|describe|explain|values|table)\b|\s*with\b(?!.*\binsert\b)", re.S)
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,6 @@ def run_each(statements: list[str], run: Callable[[str, bool], AbstractContextMa
                 problem.detail = f"{where}\n{problem.detail}".strip()
             raise
         # Hive gives an INSERT columns too.
-        if kept.rows or _QUERY.match(statement):
+        if kept.rows or QUERY.match(statement):
             last = kept
     return last

@@ -79,6 +79,8 @@ def _hive_settings(layout: Layout) -> dict[str, str]:
         "hive.notification.event.poll.interval": "0",
         "hive.support.concurrency": "true",
         "hive.txn.manager": "org.apache.hadoop.hive.ql.lockmgr.DbTxnManager",
+        # Local Tez cannot kill a task, and one that outlives its statement would leave a stray file in the table.
+        "hive.acid.direct.insert.enabled": "false",
         "hive.execution.engine": "tez",
         "mapreduce.framework.name": "local",
         # Nothing listens there; it only keeps the default from pointing outside the sandbox.

@@ -38,6 +38,7 @@ def test_the_browser_leads_to_the_wizard_which_says_what_storage_would_gain(page
     follow(page, "products")
     sees(page, "In euros, before tax")
     press(page, "Transfer this table")
+    press(page, "Back")
     expect(field(page, "products")).to_be_checked()
     field(page, "Target").select_option(bare)
     press(page, "Next: columns")

@@ -18,6 +18,7 @@ from connections.connectors.errors import Problem, Transient
 from connections.connectors.hive import errors
 from connections.connectors.hive.quoting import HQL
 from connections.connectors.monitor import Monitor
+from connections.connectors.scripts import QUERY
 
 if TYPE_CHECKING:
     from connections.connectors.hive.cli import HiveCli
@@ -26,6 +27,8 @@ LARGEST_OUTPUT = 64 << 20
 _NUMBER = re.compile(r"(?!-0$)-?(0|[1-9][0-9]{0,37})(\.[0-9]+)?")
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _ECHO = re.compile(r"\d+: jdbc:hive2://\S*>")
+# The hive command prints its results with nothing between them. Asking for an unset name prints a line.
+_MARK, _MARK_LINE = "SET hivehub_next_result;\n", "hivehub_next_result is undefined\n"
 _IN_TEXT = str.maketrans({"\n": r"\n", "\r": r"\r", "\t": r"\t", ";": r"\073"})
 
 
@@ -58,10 +61,12 @@ def run(
 ) -> Result:
     """Returns the last result."""
     script = safe_script(hql)
+    statements = re.findall(".*\n", script)
     monitor.statement(script)
     with tempfile.TemporaryDirectory(prefix="hivehub-") as name:
         folder = Path(name)
-        (folder / "script.hql").write_text(script, "utf-8")
+        marked = "".join(_MARK + line for line in statements)
+        (folder / "script.hql").write_text(marked if connector.program == "hive" else script, "utf-8")
         status = _supervise(_argv(connector, folder, proxy_user), folder, monitor, time.monotonic() + seconds)
         output, log = ((folder / file).read_bytes().decode(errors="replace") for file in ("output", "log"))
     # With -f, Beeline exits with 0 when it could not connect.
@@ -71,7 +76,10 @@ def run(
     if status:
         reasons = re.findall(r"(?m)^(?:Error|FAILED): (.*)", log)
         raise errors.explain(reasons[-1] if reasons else log[-1000:], connector.described)
-    return _parse_xml(output) if connector.program == "beeline" else _parse_tabs(output)
+    if connector.program == "beeline":
+        return _parse_xml(output)
+    printed = zip(statements, output.split(_MARK_LINE)[1:], strict=False)
+    return _parse_tabs(["", *(text for statement, text in printed if QUERY.match(statement))][-1])
 
 
 def _argv(connector: "HiveCli", folder: Path, proxy_user: str) -> list[str]:

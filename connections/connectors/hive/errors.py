@@ -1,6 +1,7 @@
 """Turns what Hive answers into a Problem."""
 
 import re
+from collections.abc import Iterable
 
 from connections.connectors.errors import Problem, Unanswered
 
@@ -29,6 +30,11 @@ class Missing(Refused):
 
 class SettingForbidden(Refused):
     pass
+
+
+def forbidden(keys: Iterable[str], server: str) -> SettingForbidden:
+    """Hive does not say which of a statement's own settings it refused."""
+    return SettingForbidden(f"{server} forbids setting {' or '.join(keys)}. Ask its administrator to allow it.")
 
 
 def explain(text: str | None, server: str, was_running: bool = False) -> Problem:

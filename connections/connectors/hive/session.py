@@ -117,7 +117,12 @@ class Session:
         monitor.check()
         monitor.statement("".join(f"SET {key}={value};\n" for key, value in (settings or {}).items()) + sql)
         request = ttypes.TExecuteStatementReq(self._handle, sql, dict(settings or {}), runAsync=True)
-        operation = self._call("ExecuteStatement", request).operationHandle
+        try:
+            operation = self._call("ExecuteStatement", request).operationHandle
+        except errors.Refused as refused:
+            if settings and "statement specific settings" in refused.detail:
+                raise errors.forbidden(settings, self.connector.described) from None
+            raise
         try:
             self._wait(operation, monitor)
             yield self._result(operation, monitor) if operation.hasResultSet else Result([], [])

@@ -16,6 +16,7 @@
   if (!sql.value) editor.setValue(sessionStorage.getItem("console") ?? "");
 
   function hint() {
+    learn();
     const found = CodeMirror.hint.sql(editor, { tables: {} });
     const cursor = editor.getCursor();
     const word = editor.getLine(cursor.line).slice(0, cursor.ch).match(/\w*$/)[0];
