@@ -23,7 +23,7 @@ class SchemaForm(forms.Form):
 
     def add_schema(self, schema: type[BaseModel], leave_out: Collection[str] = ()) -> None:
         for name, info in _flattened(schema):
-            if name.partition(NESTING)[0] not in leave_out:
+            if name not in leave_out and name.partition(NESTING)[0] not in leave_out:
                 self.schema_fields[name], self.fields[name] = info, _form_field(name, info)
 
     def add_fault(self, place: Sequence[str | int], message: str) -> None:
@@ -112,7 +112,7 @@ def _form_field(name: str, info: FieldInfo) -> forms.Field:
     }
     if info.annotation is bool:
         return forms.BooleanField(**options)
-    if traits.refers_to:
+    if traits.refers_to and info.annotation is str:
         names = Connection.objects.that_are(traits.refers_to).values_list("name", flat=True)
         empty = "Choose…" if info.is_required() else "None"
         return forms.ChoiceField(choices=[("", empty), *((name, name) for name in names)], **options)

@@ -25,8 +25,7 @@ def load_drivers(**details: object) -> None:
     """Once, before the worker forks, so that no Run waits for an import."""
     django.setup()
     for module in (
-        "pipelines.transfer.run",
-        "pipelines.engine.targets",
+        "pipelines.steps.transfer.running",
         "connections.connectors.mysql.source",
         "connections.connectors.mysql.scripts",
         "connections.connectors.hive.pool",

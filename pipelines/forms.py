@@ -15,6 +15,8 @@ from pipelines.parameters import Parameter
 from pipelines.results import as_text
 from pipelines.schema import Schema, as_list
 from pipelines.steps.base import StepOptions
+from pipelines.steps.transfer.ends import From, Only
+from pipelines.steps.transfer.step import MODES, Transfer
 from pipelines.yaml_files import plain_value
 
 
@@ -52,7 +54,7 @@ class PipelineForm(ContentForm):
 
 class StepForm(ContentForm):
     def __init__(self, editing: Editing, name: str, data: Any = None) -> None:
-        super().__init__(editing.kind(name), editing.whole_step(name), data, ["kind", "after"])
+        super().__init__(editing.kind(name), editing.whole_step(name), data, ["kind", "after", "per_table"])
         self._editing, self._name = editing, name
         others = [(other, other) for other in editing.steps if other != name]
         self.fields["name"] = forms.CharField(initial=name, required=False)
@@ -84,6 +86,32 @@ class StepForm(ContentForm):
         if (name := self.cleaned_data.get("name", self._name)) != self._name:
             editing.rename_step(self._name, name)
         return name
+
+
+class TransferForm(ContentForm):
+    """The keys that the wizard's other controls do not cover, as far as they apply."""
+
+    def __init__(self, editing: Editing, name: str, into: str, data: Any = None) -> None:
+        step = editing.whole_step(name)
+        source, is_many = step.get("source", {}), bool(step.get("source", {}).get("tables"))
+        leave_out = {"kind", "rename", "cast", "mask", "per_table", "target__connection", *StepOptions.model_fields}
+        kept = {
+            "where": not source.get("query"),
+            "exclude": is_many or source.get("shards"),
+            "more_connections": source.get("shards"),
+        }
+        leave_out |= {f"source__{key}" for key in From.model_fields if not kept.get(key)}
+        leave_out |= set() if source.get("shards") else {"target__shard_column"}
+        leave_out |= set() if source.get("table") else {"chunk_rows"}
+        super().__init__(Transfer, step, data, leave_out)
+        for key, info in self.schema_fields.items():
+            if any(isinstance(item, Only) and item.into != into for item in info.metadata):
+                del self.fields[key]
+        self.fields["target__table"].label = f"{into} table"
+        self.fields["target__table"].help_text = "{table} and {database} stand for each one's names." * is_many
+        unfit = {"auto": not is_many, "replace_partitions": into == "MySQL"}
+        self.fields["mode"].choices = [pair for pair in MODES.items() if not unfit.get(pair[0])]  # type: ignore[attr-defined]
+        self.order_fields(["target__table", "source__where", "mode", "watermark", "key", "target__where"])
 
 
 _PARAMETER_PARTS = ("name", "type", "default", "choices", "description")

@@ -24,7 +24,7 @@ def check(content: Any, coming: Collection[str] = ()) -> Definition:
     definition = Definition.parse(content)
     variables = list(Variable.objects.values_list("name", flat=True))
     if faults := [
-        *_reference_faults(definition),
+        *(list(_reference_faults(definition)) or _misfits(definition)),
         *_pipeline_faults(definition, coming),
         *template_faults(definition, variables),
     ]:
@@ -37,6 +37,9 @@ def _connections(definition: Definition) -> Iterator[tuple[Place, str, type[Conn
     parts += [(("steps", name), definition.step(name)) for name in definition.steps]
     for outer, part in parts:
         for place, name, traits in part.marked(Traits):
+            if traits.refers_to and isinstance(name, list):
+                yield from (((*outer, *place), one, traits.refers_to) for one in name)
+                continue
             # An empty one is needed only where a Step or a list of addresses counts on the usual Connection.
             is_needed = name or isinstance(part, Step) or (place == ("smtp",) and definition.alerts.email)
             if traits.refers_to and is_needed:
@@ -54,6 +57,11 @@ def _reference_faults(definition: Definition) -> Iterator[Fault]:
         if (pool := definition.step(name).pool) and pool not in pools:
             remedy = did_you_mean(pool, pools, "Add it under Settings, or with `hivehub pools set`.")
             yield Fault(("steps", name, "pool"), f"There is no pool “{pool}”. {remedy}")
+
+
+def _misfits(definition: Definition) -> Iterator[Fault]:
+    for name in definition.steps:
+        yield from (Fault(("steps", name, *fault.place), fault.message) for fault in definition.step(name).misfits())
 
 
 def _pipeline_faults(definition: Definition, coming: Collection[str]) -> Iterator[Fault]:

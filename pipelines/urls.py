@@ -1,6 +1,18 @@
 from django.urls import path
 
-from pipelines.views import backfills, console, editor, history, overview, pipelines, runs, shared, wizard
+from pipelines.views import (
+    backfills,
+    console,
+    editor,
+    history,
+    mapping,
+    overview,
+    pipelines,
+    runs,
+    shared,
+    transfers,
+    wizard,
+)
 
 urlpatterns = [
     path("", overview.overview, name="overview"),
@@ -19,7 +31,7 @@ urlpatterns = [
     path("drafts/<uuid:id>/", editor.editor, name="editor"),
     path("drafts/<uuid:id>/yaml/", editor.as_yaml, name="editor-yaml"),
     path("drafts/<uuid:id>/tables/", wizard.tables, name="wizard-tables"),
-    path("drafts/<uuid:id>/columns/", wizard.columns, name="wizard-columns"),
+    path("drafts/<uuid:id>/columns/", mapping.columns, name="wizard-columns"),
     path("drafts/<uuid:id>/finish/", wizard.finish, name="wizard-finish"),
     path("runs/", history.history, name="runs"),
     path("runs/<int:id>/", runs.run_page, name="run"),
@@ -27,6 +39,8 @@ urlpatterns = [
     path("runs/<int:id>/log.txt", runs.download_log, name="run-log-file"),
     path("runs/<int:id>/result.csv", runs.download_result, name="run-result"),
     path("runs/<int:id>/act/", runs.act, name="run-act"),
+    path("runs/<int:id>/compare/", transfers.compare, name="run-compare"),
+    path("pipelines/<name>/watermark/", transfers.watermark, name="pipeline-watermark"),
     path("console/", console.console, name="console"),
     path("console/run/", console.run, name="console-run"),
     path("console/history/", console.history, name="console-history"),

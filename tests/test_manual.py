@@ -9,7 +9,8 @@ from hivehub.cli import main
 from pipelines import library, yaml_files
 from pipelines.alert_rules import AlertRules
 from pipelines.definition import Definition
-from pipelines.steps import step_kinds, transfer
+from pipelines.steps import step_kinds
+from pipelines.steps.transfer import ends
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -24,7 +25,7 @@ def test_examples_are_valid_and_links_lead_somewhere(hub, page):
 
 
 def test_every_key_command_and_setting_is_named():
-    schemas = [Definition, AlertRules, transfer.From, transfer.To, *step_kinds().values()]
+    schemas = [Definition, AlertRules, ends.From, ends.To, *step_kinds().values()]
     names = {*step_kinds(), *main.commands, *(key for schema in schemas for key in schema.model_fields)}
     names |= set(re.findall(r"HIVEHUB_[A-Z_]+", (ROOT / "hivehub/settings.py").read_text()))
     assert {name for name in names if not re.search(rf"`(\w+\.)?{name}\b", MANUAL)} == set()

@@ -115,6 +115,11 @@ class Connector(BaseModel):
     def address(self) -> str:
         raise NotImplementedError
 
+    @property
+    def limits(self) -> tuple[int | None, int | None]:
+        """The most connections, and the most rows a second, for all Pipelines together."""
+        return None, None
+
     def secrets(self) -> list[str]:
         own = [getattr(self, setting) for setting in self.secret_settings()]
         return [
@@ -162,10 +167,14 @@ class ListsPartitions(Connector):
         raise NotImplementedError
 
 
-class Readable(Browsable):
-    """Can be the source of a transfer."""
+class Transferable(Browsable):
+    """Can be at one end of a transfer."""
 
     dialect: ClassVar[Dialect]
+
+
+class Readable(Transferable):
+    """Can be the source of a transfer into Hive."""
 
     def open_source(self, selection: "Selection") -> AbstractContextManager["Source"]:
         raise NotImplementedError

@@ -35,6 +35,9 @@ class Table:
     key: list[str] = field(default_factory=list)
     partition_columns: list[Column] = field(default_factory=list)
     properties: dict[str, str] = field(default_factory=dict)
+    # The columns that the server itself sets at each update, and those that it computes.
+    update_stamps: list[str] = field(default_factory=list)
+    generated: list[str] = field(default_factory=list)
 
     @property
     def full_name(self) -> str:

@@ -24,5 +24,9 @@ class Unanswered(Transient):
     """A request was sent and no answer came, so it may or may not have taken effect."""
 
 
+class Behind(Transient):
+    """A replica is stopped or late, and may catch up."""
+
+
 class Cancelled(Exception):
     """Raised inside work that was asked to stop."""

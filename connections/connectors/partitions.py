@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import date, datetime
 from urllib.parse import unquote
 
 from connections.connectors.catalog import Column
@@ -25,6 +26,13 @@ def parse_name(name: str) -> Partition:
 
 def name_of(partition: Partition) -> str:
     return "/".join(f"{key}={value}" for key, value in partition.items())
+
+
+def day_of(value: str) -> date | None:
+    try:
+        return datetime.fromisoformat(value).date()
+    except ValueError:
+        return None
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,24 @@
 """What a transfer needs from a source: typed columns, then Arrow batches."""
 
-from collections import Counter
-from collections.abc import Collection, Generator, Mapping
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from typing import Protocol
+from typing import Any, Literal, Protocol, TypeVar
 
 import pyarrow as pa
 
 from connections.connectors.errors import Problem
 from connections.connectors.monitor import Monitor
 
+T = TypeVar("T")
 Stream = Generator[pa.RecordBatch, None, None]
+BadRow = Callable[[str, dict[str, Any]], None]
+# Columns that a source computes beside the chosen ones start with this, as no name in Hive does.
+EXTRA = "#"
+# The fingerprint of NULL, which no value has.
+NULL_FINGERPRINT = 1 << 32
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,22 @@ class Selection:
     where: str | None = None
     cast: Mapping[str, str] = field(default_factory=dict)
     readers: int | None = None
+    leave_out: Collection[str] = ()
+    mask: Mapping[str, str] = field(default_factory=dict)
+    # Further columns, each with one text for every row.
+    constants: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A part of a Selection. The conditions and expressions are the source's own, from its methods."""
+
+    conditions: Sequence[str] = ()
+    # By name, whole numbers that follow the chosen columns.
+    extras: Mapping[str, str] = field(default_factory=dict)
+    expected_rows: int | None = None
+    # Takes the rows that cannot be read, which otherwise fail the reading.
+    on_bad_row: BadRow | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +57,38 @@ class SourceColumn:
     longest_text: int | None = None
     # What a person should know about how this column arrives.
     remark: str = ""
+    comment: str = ""
+    # For a FLOAT or DOUBLE that arrives as text: which of the two it was.
+    was_float: str = ""
+
+
+class Gauge(Protocol):
+    """A Watermark's column. A row's place along it is a whole number, its position: microseconds for a time."""
+
+    kind: Literal["number", "date", "time"]
+    position: str
+    # True of the rows that have no position.
+    unset: str
+
+    def at_least(self, position: int | None) -> str: ...
+
+    def identity(self, columns: Sequence[str]) -> str:
+        """63 bits that tell rows apart by those columns. The upper 32 are cheap to compute alone."""
+
+    def shape(self, columns: Sequence[str]) -> list[str]:
+        """While this stays the same, so does the identity of a row."""
+
+    def tally(self, columns: Sequence[str], among: str, newer: str, monitor: Monitor) -> tuple[int, int, int]:
+        """Among those rows: the number that are not newer, the sum of their upper bits, and the number that are."""
+
+    def nth_newest(self, n: int, monitor: Monitor) -> int | None: ...
+
+    def latest_by_now(self, monitor: Monitor) -> int:
+        """The last position that is not in the future, or else the present."""
+
+    def position_of(self, text: str) -> int: ...
+
+    def text_of(self, position: int) -> str: ...
 
 
 class Source(Protocol):
@@ -42,6 +96,8 @@ class Source(Protocol):
     # Every column that could be chosen, with its source type.
     available: dict[str, str]
     estimated_rows: int | None
+    key: list[str]
+    comment: str
 
     @property
     def zero_dates(self) -> Counter[str]:
@@ -50,8 +106,31 @@ class Source(Protocol):
     def read_as_text(self, name: str) -> None:
         """Have a column arrive as the source itself would print it."""
 
-    def streams(self, monitor: Monitor) -> AbstractContextManager[list[Stream]]:
-        """Streams that together yield every row once, as of one moment. Each may run in its own thread."""
+    def check_freshness(self) -> None:
+        """Raises where the rows would be stale."""
+
+    def streams(self, monitor: Monitor, reading: Reading = ...) -> AbstractContextManager[list[Stream]]:
+        """Streams that together yield every row once, as of one moment. Each may run in its own thread.
+
+        What is asked afterwards is answered as of that same moment.
+        """
+
+    def stream_of(self, columns: Sequence[str], monitor: Monitor) -> Stream:
+        """Those columns of every selected row."""
+
+    def ask(self, what: Sequence[str], monitor: Monitor, conditions: Sequence[str] = (), tail: str = "") -> list[Any]:
+        """The rows of a SELECT over the selected rows."""
+
+    def as_text(self, name: str, arrives_as: pa.DataType) -> str:
+        """An expression for the text that Hive's side of a comparison makes of the same value."""
+
+    def fingerprint(self, name: str, arrives_as: pa.DataType) -> str:
+        """An expression for the checksum of that text."""
+
+    def gauge(self, expression: str) -> Gauge: ...
+
+    def ranges(self, rows: int) -> list[str]:
+        """Conditions that cut the table into parts of about so many rows."""
 
     def head(self, rows: int) -> pa.Table:
         """The first rows, for showing to a person."""
@@ -67,3 +146,13 @@ def find_column(name: str, names: Collection[str]) -> str:
     nearest = get_close_matches(name.lower(), by_lower, n=1)
     remedy = f"Did you mean “{by_lower[nearest[0]]}”?" if nearest else "Remove it from the Step."
     raise Problem(f"The source has no column “{name}”. {remedy}")
+
+
+def drain(waiting: deque[T]) -> Iterator[T]:
+    """Lets several threads take work from one queue."""
+    while True:
+        try:
+            taken = waiting.popleft()
+        except IndexError:
+            return
+        yield taken

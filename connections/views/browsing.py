@@ -7,7 +7,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from connections import errands, jobs
-from connections.connectors.base import Browsable, Queryable, Readable
+from connections.connectors.base import Browsable, Queryable, Transferable
 from connections.models import Connection
 
 _PARTS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
@@ -20,7 +20,7 @@ _PARTS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
 
 def first(request: HttpRequest) -> HttpResponse:
     browsable = Connection.objects.that_are(Browsable)
-    connection = browsable.that_are(Readable).first() or browsable.first()
+    connection = browsable.that_are(Transferable).first() or browsable.first()
     return page(request, connection.name) if connection else render(request, "connections/browse.html")
 
 
@@ -46,5 +46,5 @@ def _context(request: HttpRequest, name: str) -> dict[str, Any]:
         "table": request.GET.get("table", ""),
         "wants_sample": "sample" in request.GET,
         "is_queryable": issubclass(connection.connector_class, Queryable),
-        "is_source": issubclass(connection.connector_class, Readable),
+        "is_source": issubclass(connection.connector_class, Transferable),
     }

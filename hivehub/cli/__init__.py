@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from connections.connectors.errors import Problem
-from hivehub.cli import connections, pipelines, query, runs, sandbox, services, settings, users
+from hivehub.cli import connections, pipelines, query, runs, sandbox, services, settings, users, watermarks
 
 
 class _Commands(click.Group):
@@ -22,6 +22,6 @@ def main() -> None:
     """Copy MySQL tables into Apache Hive and run HQL, exactly and fast."""
 
 
-for module in (services, sandbox, connections, pipelines, runs, query, settings, users):
+for module in (services, sandbox, connections, pipelines, runs, query, settings, users, watermarks):
     for command in module.COMMANDS:
         main.add_command(command)

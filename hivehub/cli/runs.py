@@ -8,7 +8,7 @@ from hivehub.cli.output import harmless, json_option, print_json, print_table
 from hivehub.cli.startup import actor, in_home
 
 if TYPE_CHECKING:
-    from pipelines.models import Run
+    from pipelines.models import Run, StepRun
 
 STATUSES = ["queued", "running", "waiting", "succeeded", "failed", "cancelled", "needs_attention"]
 id_argument = click.argument("id", type=click.IntRange(1))
@@ -20,6 +20,19 @@ def _run(id: int) -> "Run":
     if not (run := Run.objects.filter(id=id).first()):
         raise Problem(f"There is no Run {id}. `hivehub runs list` shows the latest.")
     return run
+
+
+def _step(run: "Run", name: str | None) -> "StepRun":
+    """Without a name, the Run's only transfer."""
+    if not name:
+        transfers = [step_run for step_run in run.step_runs.filter(key="") if step_run.step.kind == "transfer"]
+        if len(transfers) != 1:
+            raise Problem(f"{run} has {len(transfers)} transfers. Name the Step.")
+        name = f"{transfers[0]}[publish]" if transfers[0].items.filter(key="publish").exists() else str(transfers[0])
+    step, _, key = name.removesuffix("]").partition("[")
+    if not (step_run := run.step_runs.filter(name=step, key=key).first()):
+        raise Problem(f"{run} has no Step “{name}”. `hivehub runs show {run.id}` lists them.")
+    return step_run
 
 
 @click.group()
@@ -139,13 +152,45 @@ def mark_step(id: int, step: str, status: str, wait: bool, as_json: bool) -> Non
     from pipelines.engine import commands
     from pipelines.models import Status
 
-    run = _run(id)
-    name, _, key = step.removesuffix("]").partition("[")
-    if not (step_run := run.step_runs.filter(name=name, key=key).first()):
-        raise Problem(f"{run} has no Step “{step}”. `hivehub runs show {id}` lists them.")
-    commands.mark(step_run, Status(status), actor())
+    commands.mark(_step(run := _run(id), step), Status(status), actor())
     run.refresh_from_db()
     watching.report(run, wait, as_json)
+
+
+@runs.command()
+@id_argument
+@click.argument("step", required=False)
+@watching.wait_option
+@json_option
+@in_home
+def undo(id: int, step: str | None, wait: bool, as_json: bool) -> None:
+    """Give a table back the rows that this Run replaced."""
+    from pipelines.engine import commands
+
+    commands.undo(_step(run := _run(id), step), actor())
+    run.refresh_from_db()
+    watching.report(run, wait, as_json)
+
+
+@runs.command()
+@id_argument
+@click.argument("step", required=False)
+@json_option
+@in_home
+def compare(id: int, step: str | None, as_json: bool) -> None:
+    """Compare a transfer's source and target as they are now. Exits with 0 only if they are the same."""
+    from connections.connectors.monitor import SILENT
+    from pipelines.steps.transfer import comparison
+
+    found = comparison.compare(SILENT, comparison.subject_of(_step(_run(id), step)))
+    if as_json:
+        print_json(vars(found))
+    else:
+        verdict = "The same" if found.is_same else "Different" + f" in {', '.join(found.columns)}" * bool(found.columns)
+        click.echo(f"{verdict}: {found.mysql_rows:,} rows in MySQL, {found.hive_rows:,} in Hive.")
+        for key, what in found.examples:
+            click.echo(harmless(f"  {key} {what}"))
+    raise SystemExit(not found.is_same)
 
 
 COMMANDS = [runs]

@@ -41,6 +41,8 @@ def show(run: "Run", as_json: bool) -> None:
         notices = step_run.attempt.notices if step_run.attempt else []
         for line in [*notices, *step_run.error.splitlines()]:
             click.echo(f"      {harmless(line)}")
+        for item in step_run.items.select_related("attempt") if not step_run.step.for_each else []:
+            click.echo(f"    {mark(item.status)} {_line(item)}{harmless(f'. {item.cause}') * bool(item.error)}")
 
 
 def _line(step_run: "StepRun") -> str:

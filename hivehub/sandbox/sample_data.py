@@ -42,7 +42,7 @@ FROM {numbers(120)};
 CREATE TABLE orders (
     id BIGINT PRIMARY KEY, customer_id INT UNSIGNED NOT NULL, region CHAR(4) NOT NULL,
     status ENUM('placed', 'paid', 'shipped', 'returned') NOT NULL, total DECIMAL(12,2) NOT NULL, note TEXT,
-    placed_at DATETIME NOT NULL, updated_at TIMESTAMP NULL);
+    placed_at DATETIME NOT NULL, updated_at TIMESTAMP NULL ON UPDATE CURRENT_TIMESTAMP);
 INSERT INTO orders SELECT n, 1 + CRC32(n) % 2000, {_pick(7, "EU", "US", "APAC")},
     {_pick(3, "placed", "paid", "shipped", "shipped", "returned")}, (500 + CRC32(n * 13) % 40000) / 100,
     IF(n % 11 = 0, 'Leave at the door.\\nRing twice.', NULL),
@@ -63,6 +63,9 @@ INSERT INTO page_views SELECT n, IF(n % 4 = 0, NULL, 1 + CRC32(n) % 2000),
     CONCAT('/products/', 1 + CRC32(n * 3) % 120), {_pick(5, "phone", "laptop", "tablet")},
     CRC32(n * 7) % 30000 / 100, '2025-01-01' + INTERVAL n * 31415000 MICROSECOND
 FROM {numbers(1_000_000)};
+
+CREATE TABLE people3 (id DATETIME PRIMARY KEY, name VARCHAR(255), age INT);
+INSERT INTO people3 SELECT '2025-01-01' + INTERVAL n HOUR, CONCAT('Person ', n), 18 + CRC32(n) % 60 FROM {numbers(30)};
 
 ANALYZE TABLE customers, products, orders, order_items, page_views;
 """

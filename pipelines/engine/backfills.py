@@ -55,6 +55,10 @@ def preview(pipeline: Pipeline, first_day: date, last_day: date, redo: str) -> l
     ]
 
 
+def misdating_steps(pipeline: Pipeline) -> list[str]:
+    return [name for name in pipeline.definition.order if pipeline.definition.step(name).misdates]
+
+
 def _is_wanted(last_run: Run | None, redo: str) -> bool:
     if not last_run or last_run.is_active:
         return not last_run
@@ -62,7 +66,19 @@ def _is_wanted(last_run: Run | None, redo: str) -> bool:
 
 
 @transaction.atomic
-def start(pipeline: Pipeline, first_day: date, last_day: date, redo: str, parallel: int, actor: str) -> Backfill:
+def start(
+    pipeline: Pipeline,
+    first_day: date,
+    last_day: date,
+    redo: str,
+    parallel: int,
+    actor: str,
+    accepts_todays_rows: bool = False,
+) -> Backfill:
+    if (steps := misdating_steps(pipeline)) and not accepts_todays_rows:
+        raise Problem(
+            f"“{steps[0]}” would store today's rows under past dates. Confirm that, or filter its source by ds."
+        )
     states.lock(pipeline.id)
     intervals = [slot.interval for slot in preview(pipeline, first_day, last_day, redo) if slot.will_run]
     if not intervals:

@@ -1,4 +1,4 @@
-"""What a person can do to a Run: start, cancel, retry, resolve, and mark a Step."""
+"""What a person can do to a Run: start, cancel, retry, resolve, undo, and mark a Step."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -86,11 +86,35 @@ def retry(run: Run, actor: str, everything: bool = False, from_step: str = "", l
 
 def _reset(step_run: StepRun, keeps_items: bool) -> None:
     state = states.fresh_state(step_run.run, step_run.name)
-    change(step_run, **state)
-    if keeps_items and step_run.step.for_each:
+    change(step_run, **state, **({} if keeps_items else {"handover": "", "is_undoing": False}))
+    if keeps_items and step_run.step.has_items:
         step_run.items.filter(status__in=flow.TROUBLE).update(**state | {"waits_for": Wait.TURN})
     else:
         step_run.items.all().delete()
+
+
+@transaction.atomic
+def undo(step_run: StepRun, actor: str) -> None:
+    """Give a table back the rows that this StepRun replaced, as a further Attempt at it."""
+    run = _locked(step_run.run)
+    step_run = run.step_runs.get(id=step_run.id)
+    if run.is_active:
+        raise Problem(f"{run} has not ended. Wait for it, or cancel it first.")
+    if not can_undo(step_run):
+        raise Problem(
+            f"“{step_run}” of {run} cannot be undone. Only the last replace of a table that HiveHub made can be, "
+            "while its old files are kept."
+        )
+    audit(actor, "undid a replace", f"{run} {step_run}")
+    state = states.fresh_state(run, step_run.name)
+    if step_run.parent:
+        change(step_run.parent, **state)
+    change(step_run, **state | ({"waits_for": Wait.TURN} if step_run.parent else {}), handover="", is_undoing=True)
+    _reopen(run)
+
+
+def can_undo(step_run: StepRun) -> bool:
+    return step_run.undoable_targets.filter(undoable_until__gt=timezone.now()).exists()
 
 
 def _reopen(run: Run) -> None:
@@ -116,7 +140,7 @@ def _adopt_latest_version(run: Run) -> None:
     run.step_runs.exclude(name__in=definition.order).delete()
     for name in definition.order:
         step_run, _ = run.step_runs.get_or_create(name=name, key="", defaults=states.fresh_state(run, name))
-        has_other_items = name in old.steps and old.step(name).for_each != definition.step(name).for_each
+        has_other_items = name in old.steps and old.step(name).item_rule != definition.step(name).item_rule
         if has_other_items and step_run.status in flow.TROUBLE:
             step_run.items.all().delete()
 

@@ -13,7 +13,7 @@ from django import db
 from django.db import transaction
 from django.utils import timezone
 
-from connections.connectors.base import Queryable
+from connections.connectors.base import Connector, Queryable
 from connections.connectors.errors import Cancelled, Problem
 from connections.connectors.masking import mask
 from connections.connectors.monitor import Monitor
@@ -21,7 +21,9 @@ from connections.connectors.scripts import ScriptOptions
 from connections.models import C, connector_named
 from pipelines import durations, results
 from pipelines.engine import rows, states
+from pipelines.engine.seats import Seats
 from pipelines.models import Attempt, LogChunk, Run
+from pipelines.steps.base import NotYet
 from pipelines.templating import scope
 from pipelines.templating.rendering import Renderer
 
@@ -46,6 +48,7 @@ class StepContext(Monitor):
         # Set once publishing has begun, which nothing may cut short.
         self.must_finish = False
         self._is_cancelled, self._is_superseded = self.run.cancel_requested, False
+        self.seats = Seats(attempt)
         self._secrets: set[str] = set()
         self._is_first_look = not self.step_run.is_looking_again
         self._entries: list[tuple[bool, str]] = []
@@ -62,7 +65,23 @@ class StepContext(Monitor):
         self.hide(*connector.secrets())
         return connector
 
+    def connections(self, connector: Connector, wanted: int) -> int:
+        return self.seats.take(connector, wanted)
+
+    def wait_for_connection(self, connector: Connector) -> None:
+        while True:
+            try:
+                self.connections(connector, 1)
+                return
+            except NotYet as not_yet:
+                self.check()
+                time.sleep(not_yet.delay.total_seconds())
+
+    def pace(self, connector: Connector, rows: int) -> None:
+        self.seats.pace(connector, rows, self.check)
+
     def ask(self, connector: Queryable, script: str) -> results.StepResult:
+        self.connections(connector, 1)
         return results.keep(connector.run_script(script, ScriptOptions(), results.LIMIT, self))
 
     def hide(self, *secrets: str) -> None:
@@ -133,6 +152,12 @@ class StepContext(Monitor):
         self._look()
         self.check()
 
+    @transaction.atomic
+    def hand_over(self, achieved: str) -> None:
+        states.lock(self.run.pipeline_id)
+        self.check_now()
+        rows.change(self.step_run, handover=achieved)
+
     def _look(self) -> None:
         self._is_superseded = not states.is_running(self.attempt)
         self._is_cancelled = bool(rows.count(Run, "id = %s AND cancel_requested", self.run.id))
@@ -177,6 +202,7 @@ class StepContext(Monitor):
                 self.flush(beat := time.monotonic() - last_beat > BEAT_SECONDS)
                 last_beat = time.monotonic() if beat else last_beat
                 self._look()
+                self.seats.count_sharers()
             except db.Error:
                 db.connection.close()  # the next round connects again
         db.connections.close_all()

@@ -16,9 +16,9 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Expanded:
-    """A `for_each` was worked out."""
+    """The Step's items were worked out."""
 
-    packed_items: list[str]
+    packed_items: dict[str, str]
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Sum
 from django.utils import timezone
 
 from pipelines.engine import dispatch, flow, outcomes, rows, signals
@@ -98,7 +99,7 @@ def advance(run: Run) -> None:
             continue
         if skip := flow.reason_to_skip(definition.step(name), earlier):
             close(step_run, Status.SKIPPED, note=skip.why, is_blocked=skip.is_blocked)
-        elif definition.step(name).for_each and step_run.items.exists():
+        elif definition.step(name).has_items and step_run.items.exists():
             # A retry kept the items that had succeeded.
             change(step_run, waits_for=Wait.ITEMS, started_at=timezone.now())
             advance_items(step_run)
@@ -283,11 +284,11 @@ def follow(step_run: StepRun) -> None:
     advance(step_run.run)
 
 
-def _expand(parent: StepRun, packed_items: list[str]) -> None:
+def _expand(parent: StepRun, packed_items: dict[str, str]) -> None:
     state = fresh_state(parent.run, parent.name) | {"waits_for": Wait.TURN}
     StepRun.objects.bulk_create(
-        StepRun(run=parent.run, name=parent.name, parent=parent, key=str(index), packed_item=item, **state)
-        for index, item in enumerate(packed_items)
+        StepRun(run=parent.run, name=parent.name, parent=parent, key=key, packed_item=item, **state)
+        for key, item in packed_items.items()
     )
     change(parent, status=Status.WAITING, waits_for=Wait.ITEMS)
     advance_items(parent)
@@ -309,6 +310,9 @@ def advance_items(parent: StepRun) -> None:
     troubled = parent.items.filter(status=status) if status != Status.SUCCEEDED else parent.items.none()
     first = troubled.exclude(error="").first()
     summary = f"{troubled.count():,} of {items.count():,} items did not succeed. The first, {first}:" if first else ""
+    if parent.attempt_id:
+        totals = {name: Sum(f"attempt__{name}") for name in ("rows_read", "rows_written", "rows_verified")}
+        change(Attempt(id=parent.attempt_id), **items.filter(status=Status.SUCCEEDED).aggregate(**totals))
     close(parent, status, error=f"{summary} {first.error}" if first else "")
 
 

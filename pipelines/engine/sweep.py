@@ -6,13 +6,16 @@ from datetime import timedelta
 from django.utils import timezone
 
 from connections import errands
+from connections.connectors.catalog import Table
 from connections.connectors.errors import Problem
+from connections.connectors.hive import hql
 from connections.connectors.hive.quoting import TableName
 from connections.connectors.hive.server import HiveServer2
 from connections.models import connector_named
 from pipelines.models import ACTIVE, Draft, Installation, Leftover
 
 DRAFT_LIFETIME = timedelta(days=30)
+SPARE_TABLE = "table:"
 AFTER_A_FAILURE = timedelta(minutes=10)
 
 logger = logging.getLogger(__name__)
@@ -38,6 +41,10 @@ def _delete_unless_used(leftover: Leftover) -> None:
     from connections.connectors.hive.catalog import HiveCatalog
 
     hive, installation = connector_named(leftover.connection.name, HiveServer2), Installation.own_name()
+    if leftover.uri.startswith(SPARE_TABLE):
+        with hive.borrow() as session:
+            session.execute(hql.drop_temporary(TableName.parse(leftover.uri.removeprefix(SPARE_TABLE), hive.database)))
+        return
     storage = hive.linked_storage
     if not storage or not (folder := storage.own_folder(leftover.uri, installation)):
         return
@@ -46,7 +53,11 @@ def _delete_unless_used(leftover: Leftover) -> None:
         with hive.borrow() as session:
             catalog = HiveCatalog(session)
             table = catalog.find(name)
-            partition = catalog.find(name, leftover.partition) if table and table.partition_columns else None
+            partition = catalog.find(name, leftover.partition) if table and _names_one(leftover, table) else None
         if any(found and storage.own_folder(found.location, installation) == folder for found in (table, partition)):
             return
     storage.remove(folder)
+
+
+def _names_one(leftover: Leftover, table: Table) -> bool:
+    return bool(leftover.partition) and set(leftover.partition) == {column.name for column in table.partition_columns}

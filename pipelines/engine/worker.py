@@ -15,8 +15,6 @@ from pipelines.engine.context import StepContext
 from pipelines.steps.base import NotYet
 from pipelines.templating.names import uses_item
 
-MOST_ITEMS = 100_000
-
 logger = logging.getLogger(__name__)
 
 
@@ -30,6 +28,7 @@ def work(queue: str) -> bool:
     with transaction.atomic():
         states.lock(context.run.pipeline_id)
         context.flush()
+        context.seats.leave()
         states.finish(attempt, outcome)
     return True
 
@@ -69,12 +68,8 @@ def _run(context: StepContext) -> outcomes.Outcome:
     step, is_item = context.step_run.step, bool(context.step_run.parent_id)
     if step.when and is_item == uses_item(step.when) and not context.renderer.value(step.when):
         return outcomes.Skipped(f"“{step.when}” is false.")
-    if not step.for_each or is_item:
+    if not step.has_items or is_item:
         return outcomes.Succeeded(results.pack_result(step.run(context)))
-    items = context.renderer.value(step.for_each)
-    if not isinstance(items, list | tuple):
-        raise Problem(f"“for_each” must give a list, but “{step.for_each}” gave one value. Use rows, or [ ].")
-    if len(items) > MOST_ITEMS:
-        raise Problem(f"“for_each” gave {len(items):,} items, and {MOST_ITEMS:,} is the limit. Give fewer.")
+    items = step.items(context)
     context.log(f"{len(items):,} items.")
-    return outcomes.Expanded(list(map(results.pack, items)))
+    return outcomes.Expanded({key: results.pack(item) for key, item in items.items()})

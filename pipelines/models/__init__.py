@@ -1,6 +1,6 @@
 from pipelines.models.definitions import ConsoleQuery, Draft, Pipeline, PipelineVersion, Pool, Variable
 from pipelines.models.runs import ACTIVE, Attempt, Backfill, LogChunk, Run, Status, StepRun, Wait
-from pipelines.models.upkeep import Alert, Heartbeat, Installation, Leftover, Target
+from pipelines.models.upkeep import Alert, Heartbeat, Installation, Leftover, Seat, Target, Watermark
 
 __all__ = [
     "ACTIVE",
@@ -17,9 +17,11 @@ __all__ = [
     "PipelineVersion",
     "Pool",
     "Run",
+    "Seat",
     "Status",
     "StepRun",
     "Target",
     "Variable",
     "Wait",
+    "Watermark",
 ]

@@ -143,7 +143,7 @@ class Run(Timed):
 class StepRun(Timed):
     run = models.ForeignKey(Run, models.CASCADE, related_name="step_runs")
     name = models.CharField(max_length=100)
-    # An item of a `for_each` has its Step as the parent, and its position as the key.
+    # An item, a table or a chunk has its Step as the parent, and its position or name as the key.
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="items")
     key = models.CharField(max_length=200, blank=True)
     packed_item = models.TextField(blank=True)
@@ -162,6 +162,9 @@ class StepRun(Timed):
     failures = models.PositiveIntegerField(default=0)
     interruptions = models.PositiveIntegerField(default=0)
     attempt = models.ForeignKey("Attempt", models.SET_NULL, null=True, related_name="+")
+    # What an Attempt has achieved, so that a retry does not do it again. Running the Step afresh clears it.
+    handover = models.TextField(blank=True)
+    is_undoing = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["id"]

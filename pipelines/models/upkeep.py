@@ -3,8 +3,10 @@
 import secrets
 
 from django.db import models
+from django.utils import timezone
 
 from connections.models import Connection
+from pipelines.models.definitions import Pipeline
 from pipelines.models.runs import Attempt, Run, StepRun
 
 
@@ -27,17 +29,69 @@ class Target(models.Model):
     identity = models.TextField(unique=True)
     holder = models.ForeignKey(StepRun, models.SET_NULL, null=True, related_name="targets")
     sealed_intent = models.TextField(blank=True)
+    # The sources whose rows last replaced all of it.
+    replaced_from = models.JSONField(default=list)
+    # For each list of patterns, the shards that it found last time.
+    shards = models.JSONField(default=dict)
+    # The replace that can be undone, until when, and the folders that it switched.
+    undoable = models.ForeignKey(StepRun, models.SET_NULL, null=True, related_name="undoable_targets")
+    undoable_until = models.DateTimeField(null=True)
+    switches = models.TextField(blank=True)
 
     def __str__(self) -> str:
         return self.identity.rpartition(" ")[2]
 
 
+class Watermark(models.Model):
+    """How far one source has been copied into a Target."""
+
+    target = models.ForeignKey(Target, models.CASCADE, related_name="watermarks")
+    source = models.TextField()
+    column = models.TextField()
+    # A digest of the Connection and the filter under which it was taken.
+    scope = models.CharField(max_length=64)
+    # The Step that used it last.
+    pipeline = models.ForeignKey(Pipeline, models.SET_NULL, null=True, related_name="watermarks")
+    step = models.CharField(max_length=310)
+    is_for_append = models.BooleanField()
+    facts = models.JSONField(default=dict)
+    rows = models.BinaryField(default=b"")
+    # Why the last Run stopped at it, and whether only a person can lift that.
+    doubt = models.TextField(blank=True)
+    is_blocked = models.BooleanField(default=False)
+    # Part of an intent. Its value passes to the one that it supersedes when the rows are published.
+    is_pending = models.BooleanField(default=False)
+    supersedes = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+    moved_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["step", "source"]
+
+    def __str__(self) -> str:
+        return f"{self.source} → {self.target}"
+
+    @property
+    def value(self) -> str:
+        return self.facts.get("set_to") or self.facts.get("shown", "")
+
+
+class Seat(models.Model):
+    """The connections that a running Attempt may hold to one server."""
+
+    attempt = models.ForeignKey(Attempt, models.CASCADE)
+    connection = models.CharField(max_length=100, db_index=True)
+    count = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.count} to {self.connection}"
+
+
 class Leftover(models.Model):
-    """A folder in storage that should go unless a table turns out to use it."""
+    """A folder in storage, or a spare table in Hive, that should go unless a table turns out to use it."""
 
     connection = models.ForeignKey(Connection, models.CASCADE)
     target = models.ForeignKey(Target, models.CASCADE)
-    uri = models.TextField()
+    uri = models.TextField(db_index=True)
     partition = models.JSONField(default=dict)
     attempt = models.ForeignKey(Attempt, models.SET_NULL, null=True)
     keep_until = models.DateTimeField()

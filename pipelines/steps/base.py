@@ -1,7 +1,8 @@
 """What every kind of Step has."""
 
+from collections.abc import Iterator
 from datetime import timedelta
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -12,13 +13,14 @@ from connections.connectors.hive.server import HiveServer2
 from pipelines import durations
 from pipelines.durations import Duration
 from pipelines.results import StepResult
-from pipelines.schema import AnyCase, Listed, Name, Schema, Template, Templated
+from pipelines.schema import AnyCase, Fault, Listed, Name, Schema, Template, Templated
 
 if TYPE_CHECKING:
     from pipelines.engine.context import StepContext
     from pipelines.templating.rendering import Renderer
 
 DEFAULT_QUEUE = "default"
+MOST_ITEMS = 100_000
 RUN_ON = {
     "success": "When the earlier Steps succeeded",
     "failure": "When one of them failed",
@@ -124,6 +126,33 @@ class Step(StepOptions):
     def is_repeatable(self) -> bool:
         """Whether it is safe to run again after a worker died at an unknown point of it."""
         return True
+
+    @property
+    def item_rule(self) -> object:
+        """All that decides what its items are, if it has any."""
+        return self.for_each
+
+    @property
+    def has_items(self) -> bool:
+        return bool(self.item_rule)
+
+    def items(self, context: "StepContext") -> dict[str, Any]:
+        """By key, the items that it runs for."""
+        items = context.renderer.value(self.for_each)
+        if not isinstance(items, list | tuple):
+            raise Problem(f"“for_each” must give a list, but “{self.for_each}” gave one value. Use rows, or [ ].")
+        if len(items) > MOST_ITEMS:
+            raise Problem(f"“for_each” gave {len(items):,} items, and {MOST_ITEMS:,} is the limit. Give fewer.")
+        return {str(index): item for index, item in enumerate(items)}
+
+    def misfits(self) -> Iterator[Fault]:
+        """What is wrong given the kinds of its Connections, all of which exist."""
+        yield from ()
+
+    @property
+    def misdates(self) -> bool:
+        """Whether a Run for a past date would store today's rows under that date."""
+        return False
 
     @property
     def steps_used(self) -> dict[str, list[str]]:

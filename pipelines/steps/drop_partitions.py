@@ -13,7 +13,7 @@ from connections.connectors.hive import hql
 from connections.connectors.hive.quoting import TableName
 from connections.connectors.hive.server import HiveServer2
 from connections.connectors.monitor import Monitor
-from connections.connectors.partitions import FILTER, Partition, name_of
+from connections.connectors.partitions import FILTER, Partition, day_of, name_of
 from connections.models import connector_named
 from pipelines import durations
 from pipelines.durations import Duration
@@ -45,7 +45,7 @@ def chosen(monitor: Monitor, choice: Choice) -> list[Partition]:
     if not choice.before:
         return found
     key = choice.key or partitions.keys[0].name
-    days = [_day(partition[key]) for partition in found]
+    days = [day_of(partition[key]) for partition in found]
     if found and not any(days):
         raise Problem(f"“{key}” holds no dates such as 2026-03-04 or 20260304. Name the right “key”, or use “filter”.")
     if undated := days.count(None):
@@ -53,11 +53,12 @@ def chosen(monitor: Monitor, choice: Choice) -> list[Partition]:
     return [partition for partition, day in zip(found, days, strict=True) if day and day < choice.before]
 
 
-def _day(value: str) -> date | None:
-    try:
-        return datetime.fromisoformat(value).date()
-    except ValueError:
+def first_kept_day(renderer: "Renderer", age: str) -> date | None:
+    if not age:
         return None
+    # A ds in the future must not reach partitions that are still young.
+    today = datetime.now(renderer.names["data_interval_start"].tzinfo).date()
+    return (datetime.combine(min(renderer.day("{{ ds }}"), today), time()) - durations.parse(age)).date()
 
 
 class DropPartitions(Step):
@@ -96,10 +97,7 @@ class DropPartitions(Step):
         )
         if self.filter.strip() and not condition:
             raise Problem("The filter came out empty, which would match every partition. Correct it.")
-        # A ds in the future must not reach partitions that are still young.
-        today = datetime.now(renderer.names["data_interval_start"].tzinfo).date()
-        start = datetime.combine(min(renderer.day("{{ ds }}"), today), time())
-        before = (start - durations.parse(self.older_than)).date() if self.older_than else None
+        before = first_kept_day(renderer, self.older_than)
         return Choice(hive, TableName.parse(renderer.text(self.table), hive.database), condition, self.key, before)
 
     def run(self, context: "StepContext") -> StepResult:

@@ -103,6 +103,7 @@ def _answer(question: list[Any], context: "StepContext") -> Any:
             return context.renderer.names["steps"][name]
         case _, connection, sql, values:
             connector = context.connector(connection, Queryable)
+            context.wait_for_connection(connector)  # a function cannot give its worker back in the middle
             script = Renderer(values).sql(sql, connector.dialect) if values else sql
             return results.unpack_result(results.pack_result(context.ask(connector, script))).rows
 

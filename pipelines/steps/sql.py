@@ -79,6 +79,7 @@ class Sql(Step):
             self.proxy_user,
         )
         script = renderer.sql(self.sql, connector.dialect)
+        context.connections(connector, 1)
         kept = results.keep(connector.run_script(script, options, results.LIMIT, context))
         context.log(f"The result has {len(kept.rows):,} row(s)." if kept.columns else "Done.")
         return kept

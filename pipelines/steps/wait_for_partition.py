@@ -56,6 +56,7 @@ class WaitForPartition(Sensor):
 
     def run(self, context: "StepContext") -> StepResult:
         connector, renderer = context.connector(self.connection, ListsPartitions), context.renderer
+        context.connections(connector, 1)
 
         @cache
         def listed(table: str) -> Partitions:

@@ -70,7 +70,7 @@ def _step_facts(run: Run, name: str) -> dict[str, Any]:
     if not (step_run := run.step_runs.select_related("attempt").filter(name=name, key="").first()):
         raise KeyError(name)
     result, attempt = step_run.result, step_run.attempt or Attempt()
-    items = step_run.items.select_related("attempt") if run.version.definition.step(name).for_each else []
+    items = step_run.items.select_related("attempt") if run.version.definition.step(name).has_items else []
     return {
         "value": result.value,
         "rows": result.rows,

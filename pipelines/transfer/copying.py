@@ -1,79 +1,60 @@
-"""Moves the rows from the source into staging, with a thread for each reader."""
+"""Runs a transfer's readers and writers in threads, and counts their rows."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from typing import TypeVar
 
-import pyarrow as pa
-
+from connections.connectors.base import Connector
 from connections.connectors.errors import Cancelled
 from connections.connectors.monitor import Monitor
-from connections.connectors.source import Source, Stream
-from pipelines.transfer import sink
-from pipelines.transfer.request import Counts, Supervisor
-from pipelines.transfer.staging import Staging
+from pipelines.transfer.supervisor import Counts, Reporter
 
-Observer = Callable[[pa.Table], None]
+T = TypeVar("T")
 
 
 class Copy(Monitor):
-    """Also the readers' monitor, so that the first failure stops them all."""
+    """Also the threads' monitor, so that the first failure stops them all."""
 
-    def __init__(self, supervisor: Supervisor, staging: Staging, schema: pa.Schema, hive_version: int) -> None:
-        self._supervisor, self._staging, self._schema, self._version = (
-            supervisor,
-            staging,
-            schema,
-            hive_version,
-        )
+    def __init__(self, reporter: Reporter, expected_rows: int | None) -> None:
+        self._reporter, self._expected = reporter, expected_rows
         self._failures: list[BaseException] = []
         self._lock = threading.Lock()
-        self._read = self._written = 0
+        self.read = self.written = 0
+        self.add()
 
-    def run(self, source: Source, observers: list[Observer]) -> Counts:
-        self._expected, self._observers = source.estimated_rows, observers
-        self._add()
-        with source.streams(self) as streams, ThreadPoolExecutor(len(streams), "reader") as threads:
-            threads.map(self._pump, streams)
+    def each(self, work: Callable[[T], None], jobs: Sequence[T], threads: int | None = None) -> None:
+        def guarded(job: T) -> None:
+            try:
+                self.check()
+                work(job)
+            except BaseException as error:
+                self._failures.append(error)
+
+        with ThreadPoolExecutor(threads or len(jobs), "reader") as pool:
+            pool.map(guarded, jobs)
         if self._failures:
             raise self._failures[0]
-        return Counts(self._expected, self._read, self._written)
+
+    def add(self, written: int = 0, read: int = 0) -> None:
+        with self._lock:
+            self.read += read
+            self.written += written
+            self._reporter.count(Counts(self._expected, self.read, self.written))
 
     def log(self, text: str) -> None:
-        self._supervisor.log(text)
+        self._reporter.log(text)
 
     def statement(self, text: str) -> None:
-        self._supervisor.statement(text)
+        self._reporter.statement(text)
 
     def check(self) -> None:
         if self._failures:
             raise Cancelled
-        self._supervisor.check()
+        self._reporter.check()
 
-    def _pump(self, stream: Stream) -> None:
-        try:
-            with closing(stream):
-                groups = sink.row_groups(map(self._counted, stream), self._schema, self._staging.row_group_bytes)
-                sink.write_files(self._observed(groups), self._staging, self._version, self._add)
-        except BaseException as error:
-            self._failures.append(error)
+    def connections(self, connector: Connector, wanted: int) -> int:
+        return self._reporter.connections(connector, wanted)
 
-    def _counted(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        self.check()
-        self._add(read=len(batch))
-        return batch
-
-    def _observed(self, groups: Iterator[pa.Table]) -> Iterator[pa.Table]:
-        def observe(group: pa.Table) -> pa.Table:
-            for observer in self._observers:
-                observer(group)
-            return group
-
-        return map(observe, groups)
-
-    def _add(self, written: int = 0, read: int = 0) -> None:
-        with self._lock:
-            self._read += read
-            self._written += written
-            self._supervisor.count(Counts(self._expected, self._read, self._written))
+    def pace(self, connector: Connector, rows: int) -> None:
+        self._reporter.pace(connector, rows)

@@ -22,6 +22,7 @@ class Extremes:
         self._lock = threading.Lock()
 
     def observe(self, rows: pa.Table) -> None:
+        rows = rows.select(range(len(self._schema)))  # partition keys come last
         found = list(map(_extremes, rows.columns))
         with self._lock:
             if self._first is None:

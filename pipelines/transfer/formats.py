@@ -1,11 +1,14 @@
 """Hive may change values as it copies them into a table. This tells which values that could happen to."""
 
+import re
+from collections.abc import Iterator
 from datetime import date, datetime
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from connections.connectors.errors import Problem
+from connections.connectors.hive import hql
 from pipelines.transfer.extremes import Extremes
 from pipelines.transfer.plan import Plan
 
@@ -20,48 +23,57 @@ _UNUSUAL_TEXT_OPTIONS = (
     "serialization.last",
     "textinput",
 )
-_HINTS = {
+HINTS = {
     "ORC": "ORC needs the table property orc.proleptic.gregorian=true for October 1582, and has no place for the "
     "last second of 1969.",
     "Text": "A text table needs escape.delim, and serialization.escape.crlf for line breaks.",
 }
 
 
+class Fault(NamedTuple):
+    column: str
+    rows: pa.Array
+    # With {} for the value.
+    what: str
+    remedy: str
+
+
 class FormatCheck:
-    """Refuses values that the table surely cannot hold, and asks for a rehearsal where it is in doubt."""
+    """Finds the values that the table surely cannot hold, and asks for a rehearsal where it is in doubt."""
 
     def __init__(self, plan: Plan, hive_version: int) -> None:
         self._plan = plan
-        self._options = (plan.table.serde_properties if plan.table else {}) | plan.properties
+        options = plan.table.serde_properties if plan.table else hql.text_options(plan.layout().delimiter)
+        self._options = options | plan.properties
         self._is_old_hive = hive_version < 4
-        self.needs_rehearsal = plan.format not in ("Parquet", "ORC", "Text")
+        self.needs_rehearsal = plan.format not in ("Parquet", "ORC", "Text") or plan.request.verifies_fully
 
-    @property
-    def hint(self) -> str:
-        return _HINTS.get(self._plan.format, "")
-
-    def observe(self, rows: pa.Table) -> None:
-        for column, values in zip(self._plan.columns, rows.columns, strict=True):
-            if column.type.startswith("char") and _any(pc.ends_with(values, " ")):
-                raise self._cannot_hold(column.name, "a trailing space", "Make the column STRING.")
+    def faults(self, columns: dict[str, pa.Array]) -> Iterator[Fault]:
+        for column in self._plan.stored:
+            values = columns[column.name]
+            if column.type.startswith("char"):
+                yield self._cannot_hold(column.name, pc.ends_with(values, " "), "a trailing space", "Make it STRING.")
             if self._plan.format == "Text":
-                self._observe_text(column.name, values)
-            elif pa.types.is_temporal(values.type):
-                self.needs_rehearsal |= self._is_doubtful(values)
+                yield from self._text_faults(column.name, values)
+            elif pa.types.is_temporal(values.type) and self._is_doubtful(values):
+                self.needs_rehearsal = True
 
     def settings(self, extremes: Extremes) -> dict[str, str]:
-        """The Hive settings that these values need."""
+        """The Hive settings that these values need. An upsert may write any of the table's own again."""
         settings = {}
-        for field in self._plan.schema if self._plan.format == "Parquet" and not self._is_old_hive else []:
-            least = extremes.least(field.name) if pa.types.is_temporal(field.type) else None
-            # Hive's default, INT96, goes through the zone of whichever machine runs the job.
-            if isinstance(least, datetime):
-                settings["hive.parquet.write.int64.timestamp"] = "true"
-            if least and least.toordinal() < _GREGORIAN.toordinal():
-                settings["hive.parquet.date.proleptic.gregorian"] = "true"
+        if self._plan.format != "Parquet" or self._is_old_hive:
+            return {}
+        least = [extremes.least(field.name) for field in self._plan.stored_schema if pa.types.is_temporal(field.type)]
+        if self._plan.request.mode == "upsert" and self._plan.table:
+            least += [datetime.min for column in self._plan.table.columns if re.search("date|timestamp", column.type)]
+        # Hive's default, INT96, goes through the zone of whichever machine runs the job.
+        if any(isinstance(value, datetime) for value in least):
+            settings["hive.parquet.write.int64.timestamp"] = "true"
+        if any(value and value.toordinal() < _GREGORIAN.toordinal() for value in least):
+            settings["hive.parquet.date.proleptic.gregorian"] = "true"
         return settings
 
-    def _is_doubtful(self, values: pa.ChunkedArray) -> bool:
+    def _is_doubtful(self, values: pa.Array) -> bool:
         if self._is_old_hive or self._plan.format != "ORC":
             return self._is_old_hive
         if pa.types.is_timestamp(values.type):
@@ -70,7 +82,7 @@ class FormatCheck:
                 return True
         return _any(pc.less(values, pa.scalar(_GREGORIAN).cast(values.type)))
 
-    def _observe_text(self, name: str, values: pa.ChunkedArray) -> None:
+    def _text_faults(self, name: str, values: pa.Array) -> Iterator[Fault]:
         options = self._options
         delimiter = options.get("field.delim", options.get("serialization.format", "1"))
         delimiter = chr(int(delimiter)) if delimiter.isdigit() else delimiter
@@ -83,21 +95,21 @@ class FormatCheck:
             self.needs_rehearsal |= self._is_old_hive and pa.types.is_temporal(values.type)
             return
         hazards = {
-            "a line break": _any(pc.match_substring_regex(values, r"[\r\n]")),
-            "the table's delimiter": is_usual and _any(pc.match_substring(values, delimiter)),
-            f"the table's marker for NULL, “{null}”": _any(pc.equal(values, null)),
-        }
-        for what, is_there in hazards.items():
-            can_escape = is_escaped and (what != "a line break" or "serialization.escape.crlf" in options)
-            if is_there and not can_escape:
-                raise self._cannot_hold(name, what, f"{self.hint} Or copy to a new table.")
+            "a line break": pc.match_substring_regex(values, r"[\r\n]"),
+            "the table's marker for NULL": pc.equal(values, null),
+        } | ({"the table's delimiter": pc.match_substring(values, delimiter)} if is_usual else {})
+        for what, rows in hazards.items():
+            if not is_escaped or (what == "a line break" and "serialization.escape.crlf" not in options):
+                yield self._cannot_hold(name, rows, what, f"{HINTS['Text']} Or copy to a new table.")
+            elif _any(rows):
+                self.needs_rehearsal = True
         # Hadoop drops a byte-order mark at the start of a file.
-        self.needs_rehearsal |= any(hazards.values()) or _any(pc.starts_with(values, "\ufeff"))
+        if _any(pc.starts_with(values, "\ufeff")):
+            self.needs_rehearsal = True
 
-    def _cannot_hold(self, column: str, what: str, remedy: str) -> Problem:
-        table = self._plan.request.table
-        return Problem(f"Column “{column}” holds {what}, which {table} cannot store. Nothing was published. {remedy}")
+    def _cannot_hold(self, column: str, rows: pa.Array, what: str, remedy: str) -> Fault:
+        return Fault(column, rows, f"{what}, which {self._plan.request.table} cannot store", remedy)
 
 
-def _any(mask: pa.ChunkedArray) -> bool:
-    return bool(pc.any(mask).as_py())
+def _any(mask: pa.Array) -> bool:
+    return bool(mask.true_count)

@@ -1,4 +1,4 @@
-"""Makes the staged rows the table's rows, and finishes a publish that a crash cut short."""
+"""Carries out an intent, and finishes one that a crash cut short."""
 
 import time
 from contextlib import suppress
@@ -8,91 +8,96 @@ from connections.connectors.hive import hql
 from connections.connectors.hive.catalog import HiveCatalog
 from connections.connectors.hive.errors import Refused
 from connections.connectors.hive.session import Session
-from connections.connectors.storage.base import new_folder
-from pipelines.transfer.plan import MARKER, Plan
-from pipelines.transfer.request import Intent, Request, Supervisor
-from pipelines.transfer.staging import Staging
+from pipelines.transfer import foreign_tables, places
+from pipelines.transfer.intent import Intent, Witness
+from pipelines.transfer.plan import MARKER
+from pipelines.transfer.request import Request
+from pipelines.transfer.supervisor import Supervisor
 
 OLD_STATEMENT_SECONDS = 60
 
 
-def intend_move(plan: Plan, folder: str, rows: int, raw_bytes: int, session: Session) -> Intent:
-    request, storage = plan.request, plan.request.hive.linked_storage
-    assert storage
-    name, partition, location = request.table, request.partition, storage.uri(folder)
-    statements, current = [], plan.table
-    if not plan.table and partition:
-        # Each partition has a folder of its own, so the table's stays empty.
-        storage.make(root := new_folder(request.installation, "tables"))
-        statements.append(plan.creation(storage.uri(root)))
-    elif not plan.table:
-        statements.append(plan.creation(location))
-    if partition:
-        current = HiveCatalog(session).find(name, partition) if plan.table else None
-        statements.append(hql.add_partition(name, partition, location))
-    if current:
-        statements.append(hql.set_location(name, partition, location))
-    statements.append(hql.set_statistics(name, partition, rows, raw_bytes))
-    replaced = storage.own_folder(current.location, request.installation) if current else None
-    return Intent(session.ticket, [(sql, {}) for sql in statements], rows, folder, True, replaced, is_atomic=True)
+def publish(request: Request, intent: Intent, session: Session, supervisor: Supervisor, is_again: bool = False) -> None:
+    """The intent must have been stored."""
+    has_changed, is_marked, is_relocated = is_again or bool(intent.file_moves), True, None
+    for path, to in intent.file_moves:
+        assert request.hive.linked_storage
+        request.hive.linked_storage.move(path, to)
+    for statement in intent.statements:
+        if statement.role == "relocates" and is_relocated is None:
+            is_relocated = places.relocate_at_once(request, intent.switches, session, supervisor)
+            has_changed |= is_relocated
+        if statement.role == "relocates" and is_relocated:
+            continue
+        if statement.role == "once" and is_again and _took_effect(request, intent.witness, session, supervisor):
+            continue
+        try:
+            session.execute(
+                hql.unless_there(statement.sql) if is_again else statement.sql, supervisor, statement.settings
+            )
+        except Refused as refused:
+            if statement.role == "optional":
+                supervisor.log(f"The table does not take HiveHub's count of batches: {refused.detail[:200]}")
+                is_marked = False
+                continue
+            if not has_changed and (intent.is_atomic or not refused.may_have_written):
+                supervisor.did_not_publish()
+            raise
+        has_changed |= statement.role != "prepares"
+    if intent.new_root or is_again:
+        _confirm(request, intent, session, supervisor, is_again)
+    supervisor.published(intent, is_marked)
 
 
-def intend_insert(plan: Plan, staging: Staging, rows: int, settings: dict[str, str], session: Session) -> Intent:
-    request = plan.request
-    statements: list[tuple[str, dict[str, str]]] = [(sql, {}) for sql in staging.declarations()]
-    if not plan.table:
-        statements.append((plan.creation(), {}))
-    statements.append((hql.overwrite(request.table, request.partition, plan.insert_order, staging.table), settings))
-    is_atomic = bool(plan.table and plan.table.is_transactional)
-    return Intent(session.ticket, statements, rows, staging.folder, False, None, is_atomic)
-
-
-def publish(plan: Plan, intent: Intent, session: Session, supervisor: Supervisor) -> None:
-    supervisor.will_publish(intent)
-    has_changed = False
-    try:
-        for statement, settings in intent.statements:
-            session.execute(statement, supervisor, settings)
-            has_changed = intent.moves
-    except Refused as refused:
-        if not has_changed and (intent.is_atomic or not refused.may_have_written):
-            supervisor.did_not_publish()
-        raise
-    if intent.moves and (not plan.table or (plan.request.partition and not intent.replaced_folder)):
-        _confirm_move(plan.request, intent, session, supervisor)
-    supervisor.published(intent)
-
-
-def _confirm_move(request: Request, intent: Intent, session: Session, supervisor: Supervisor) -> None:
-    """IF NOT EXISTS does nothing when someone else made the table first, and Hive may alter what it creates."""
-    storage, catalog = request.hive.linked_storage, HiveCatalog(session)
-    table = catalog.find(request.table)
-    holder = catalog.find(request.table, request.partition) if request.partition else table
+def _confirm(request: Request, intent: Intent, session: Session, supervisor: Supervisor, is_again: bool) -> None:
+    """Hive may alter what it creates, and IF NOT EXISTS does nothing where someone else came first."""
+    if not intent.new_root and not intent.switches:
+        return
+    table = HiveCatalog(session).find(request.table)
     is_ours = table and table.is_external and table.properties.get(MARKER) == request.installation
-    if not (
-        is_ours and holder and storage and storage.own_folder(holder.location, request.installation) == intent.folder
-    ):
+    if not table or not is_ours or intent.new_root not in ("", places.place_of(request, table).folder):
         supervisor.did_not_publish()
         raise Transient(f"{request.table} was changed by someone else during the transfer. Try again.")
+    added = [switch for switch in intent.switches if is_again and switch.new and not switch.old]
+    found = places.find(request, table, [switch.partition for switch in added], session)
+    for switch in added:
+        if not (place := found.get(places.key_of(switch.partition))) or place.folder != (
+            switch.new and switch.new.folder
+        ):
+            raise Problem(f"Someone else added a partition to {request.table} meanwhile. Drop it, then retry.")
 
 
-def recover(request: Request, intent: Intent, session: Session, supervisor: Supervisor) -> bool:
-    """Returns whether the publish is now complete. If not, its rows are gone and must be copied again."""
+def recover(request: Request, intent: Intent, session: Session, supervisor: Supervisor) -> None:
+    """Afterwards the publish is complete, or else its rows are gone and must be copied again."""
     supervisor.log("An earlier Attempt stopped while publishing. Ending its session.")
     if intent.ticket != session.ticket:
         session.end_other(intent.ticket)
     _wait_until_unlocked(request, session)
-    if not intent.folder:
-        if intent.is_atomic:
-            supervisor.did_not_publish()
+    if intent.is_abandoned:
+        supervisor.did_not_publish()
+    elif intent.is_durable or (intent.witness and _took_effect(request, intent.witness, session, supervisor)):
+        intent.ticket = session.ticket
+        supervisor.will_publish(intent)
+        publish(request, intent, session, supervisor, is_again=True)
+    elif intent.is_atomic:
+        supervisor.did_not_publish()
+
+
+def _took_effect(request: Request, witness: Witness | None, session: Session, supervisor: Supervisor) -> bool:
+    assert witness
+    if witness.receipt:
+        return bool(session.execute(witness.receipt, supervisor))
+    if partitions := [(partition, "") for partition in witness.partitions if partition]:
+        # Files may have reached a partition that Hive had yet to record.
+        session.execute(hql.unless_there(hql.add_partitions(request.table, partitions)), supervisor)
+    if foreign_tables.footprint(request.table, witness.partitions, session) == witness.footprint:
         return False
-    intent.ticket = session.ticket
-    supervisor.will_publish(intent)
-    for statement, settings in intent.statements:
-        session.execute(statement, supervisor, settings)
-    if intent.moves:
-        _confirm_move(request, intent, session, supervisor)
-    supervisor.published(intent)
+    [(missing,)] = session.execute(witness.count_missing, supervisor)
+    if missing:
+        raise Problem(
+            f"The files of {request.table} have changed, but it lacks {missing:,} of the appended rows. It has no "
+            "transactions, so HiveHub cannot tell what happened. Compare it with the source."
+        )
     return True
 
 

@@ -1,80 +1,89 @@
-"""What a transfer is asked to do, and whom it reports to."""
+"""What a transfer into Hive is asked to do."""
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 
 from connections.connectors.base import Readable
+from connections.connectors.hive import hql
+from connections.connectors.hive.metastore import Metastore
 from connections.connectors.hive.quoting import TableName
 from connections.connectors.hive.server import HiveServer2
-from connections.connectors.monitor import Monitor
-from connections.connectors.source import Selection
+from connections.connectors.hive.session import Session
+from connections.connectors.scripts import ScriptOptions
+from connections.connectors.source import Selection, Source
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A table, a query, or one of several shards."""
+
+    name: str
+    connector: Readable
+    selection: Selection
+
+    def open(self) -> AbstractContextManager[Source]:
+        return self.connector.open_source(self.selection)
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """How the table is to be stored. An empty one leaves the choice to HiveHub, or to the table as it is."""
+
+    format: str = ""
+    delimiter: str = ""
+    location: str = ""
+    clustered_by: list[str] = field(default_factory=list)
+    buckets: int = 0
+    transactional: bool = False
+    properties: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Request:
-    source: Readable
-    selection: Selection
+    origins: list[Origin]
     hive: HiveServer2
     table: TableName
     installation: str
-    partition: dict[str, str] = field(default_factory=dict)
-    format: str | None = None
-    rename: dict[str, str] = field(default_factory=dict)
-    allow_empty: bool = False
+    mode: str
+    partition: dict[str, str]
+    partition_by: list[str]
+    null_partition: str
+    # Partitions of earlier days are dropped.
+    keep_from: date | None
+    wishes: Wishes
+    rename: dict[str, str]
+    cast: dict[str, str]
+    key: list[str]
+    deletes: bool
+    watermark: str
+    start_after: str
+    verifies_fully: bool
+    max_rejects: int
+    allow_empty: bool
+    options: ScriptOptions
+    sql_after: str
+    # Those that may be this Hive's own.
+    metastores: list[Metastore]
+
+    @property
+    def replaces(self) -> bool:
+        return self.mode.startswith("replace")
+
+    def secrets(self) -> list[str]:
+        return [secret for end in (self.hive, *(o.connector for o in self.origins)) for secret in end.secrets()]
+
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        """Settings and a queue would outlive the transfer in a session that others borrow."""
+        preamble = hql.preamble(self.options)
+        with self.hive.connect() if preamble else self.hive.borrow() as session:
+            for statement in preamble:
+                session.execute(statement)
+            yield session
 
 
 def identity(database_location: str | None, name: TableName) -> str:
     """The same for every Connection that reaches the table, whatever host name it uses."""
     return f"{database_location} {name}"
-
-
-@dataclass
-class Counts:
-    expected: int | None = None
-    read: int | None = None
-    written: int | None = None
-    verified: int | None = None
-
-
-@dataclass
-class Intent:
-    """A publish that is about to begin, with all that is needed to finish it after a crash."""
-
-    ticket: str
-    # Each with its settings. Running them again from the first gives the same table.
-    statements: list[tuple[str, dict[str, str]]]
-    rows: int
-    # Holds the new rows. None where they live only as long as the session.
-    folder: str | None
-    # Whether the table moves to that folder, rather than copying from it.
-    moves: bool
-    replaced_folder: str | None
-    is_atomic: bool
-
-
-class Supervisor(Monitor):
-    """Keeps the record of a transfer. This one keeps none."""
-
-    def phase(self, name: str) -> None:
-        pass
-
-    def count(self, counts: Counts) -> None:
-        pass
-
-    def notice(self, text: str) -> None:
-        """Something that a person should see without reading the log."""
-
-    def lock(self, target: str) -> Intent | None:
-        """Take the target for this transfer alone. Returns the publish that its last Attempt left unfinished."""
-        return None
-
-    def will_write(self, folder: str) -> None:
-        pass
-
-    def will_publish(self, intent: Intent) -> None:
-        """Must store the intent, or raise if the work was cancelled or handed to another worker."""
-
-    def published(self, intent: Intent) -> None:
-        pass
-
-    def did_not_publish(self) -> None:
-        pass

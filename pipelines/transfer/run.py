@@ -1,139 +1,165 @@
-"""A transfer from start to end."""
+"""A transfer into Hive from start to end."""
 
-from contextlib import ExitStack, suppress
+from collections.abc import Callable
+from contextlib import closing
 
 from connections.connectors.errors import Problem
 from connections.connectors.hive import hql
 from connections.connectors.hive.catalog import HiveCatalog
 from connections.connectors.hive.session import Session
-from connections.connectors.source import Source
-from pipelines.transfer import publish, rehearsal
-from pipelines.transfer.copying import Copy
-from pipelines.transfer.extremes import Extremes, compare
-from pipelines.transfer.formats import FormatCheck
-from pipelines.transfer.plan import Plan, make_plan
-from pipelines.transfer.request import Counts, Intent, Request, Supervisor, identity
-from pipelines.transfer.staging import FolderStaging, SessionStaging, Staging, drop_quietly
+from connections.connectors.scripts import Limit
+from pipelines.transfer import own_tables, publish, retention
+from pipelines.transfer.batch import Batch, Stage
+from pipelines.transfer.foreign_tables import Loader
+from pipelines.transfer.intake import Intake
+from pipelines.transfer.intent import Intent, Receipt, Statement
+from pipelines.transfer.plan import Plan
+from pipelines.transfer.planning import make_plan
+from pipelines.transfer.request import Request, identity
+from pipelines.transfer.staging import Staging
+from pipelines.transfer.supervisor import Counts, Supervisor
+from pipelines.transfer.workspace import Workspace
+
+# Brings the rows into staging. Returns None where there is nothing to do.
+Gather = Callable[[Intake, Workspace], tuple[Batch, Staging | None] | None]
 
 
-def transfer(request: Request, supervisor: Supervisor) -> int:
-    """Replace the target's rows with the source's. Returns how many there are."""
+def read_source(intake: Intake, workspace: Workspace) -> tuple[Batch, Staging | None] | None:
+    plan, supervisor = intake.plan, workspace.supervisor
+    intake.survey()
+    if intake.is_quiet and plan.table:
+        return None
+    for change in plan.changes:
+        supervisor.notice(change)
+    if not (storage := plan.request.hive.linked_storage):
+        supervisor.log("This Connection has no storage, so the files travel inside statements.")
+    elif storage.drawback:
+        supervisor.notice(storage.drawback)
+    stage = Stage(intake, workspace)
+    stage.fill()
+    return stage.verify(), stage.table
+
+
+def transfer(request: Request, supervisor: Supervisor, gather: Gather = read_source) -> Receipt:
     supervisor.phase("planning")
-    with request.hive.borrow() as session:
-        unfinished = supervisor.lock(_identity(request, session, supervisor))
-        if unfinished and publish.recover(request, unfinished, session, supervisor):
-            supervisor.count(Counts(None, unfinished.rows, unfinished.rows, unfinished.rows))
-            return unfinished.rows
-        with ExitStack() as cleanup:
-            with request.source.open_source(request.selection) as source:
-                plan = make_plan(request, source, HiveCatalog(session).find(request.table))
-                if not plan.table:
-                    _ensure_database(request, session, supervisor)
-                staging = _open_staging(plan, session, supervisor, cleanup)
-                discarding = cleanup.enter_context(ExitStack())
-                discarding.callback(_discard, staging)
-                staged = _Staged(plan, staging, session, supervisor)
-                staged.fill(source)
-            intent = staged.verify()
-            supervisor.phase("publishing")
-            # Old files read rightly under the wider types, but new files would not under the old.
-            for statement in plan.alterations(request.table):
-                session.execute(statement, supervisor)
-            # From here on the record of the intent decides what becomes of the files.
-            discarding.pop_all()
-            publish.publish(plan, intent, session, supervisor)
-    return intent.rows
+    with request.session() as session:
+        _take_target(request, session, supervisor)
+        receipt = supervisor.receipt() or _copy(request, session, supervisor, gather)
+        supervisor.count(Counts(None, receipt.rows + len(receipt.rejects), receipt.rows, receipt.rows))
+        if request.keep_from:
+            retention.expire(request, session, supervisor)
+    if request.sql_after and supervisor.receipt():
+        request.hive.run_script(request.sql_after, request.options, Limit(0, 0), supervisor)
+    return receipt
 
 
-class _Staged:
-    def __init__(self, plan: Plan, staging: Staging, session: Session, supervisor: Supervisor) -> None:
-        self._plan, self._staging, self._session, self._supervisor = plan, staging, session, supervisor
-        self._extremes = Extremes(plan.schema)
-        self._format = FormatCheck(plan, session.major_version)
-        self._sizes: list[int] = []
-
-    def fill(self, source: Source) -> None:
-        supervisor = self._supervisor
-        for change in self._plan.changes:
-            supervisor.notice(change)
-        supervisor.phase("copying")
-        observers = [self._extremes.observe, lambda group: self._sizes.append(group.get_total_buffer_size())]
-        if not self._plan.moves:
-            observers.append(self._format.observe)
-        copy = Copy(supervisor, self._staging, self._plan.schema, self._session.major_version)
-        self._counts = copy.run(source, observers)
-        for column, count in source.zero_dates.items():
-            supervisor.notice(f"Column “{column}” holds {count:,} all-zero date(s), which arrive as NULL.")
-
-    def verify(self) -> Intent:
-        plan, staging, session, counts = self._plan, self._staging, self._session, self._counts
-        self._supervisor.phase("verifying")
-        counts.verified = rows = staging.stored_rows()
-        self._supervisor.count(counts)
-        if not counts.read == counts.written == rows:
-            raise Problem(
-                f"{counts.read:,} rows were read and {counts.written:,} written, but the stored files hold "
-                f"{rows:,}. Nothing was published. Check the storage, then try again."
-            )
-        if not rows:
-            _refuse_wiping(plan, session)
-        sample = self._extremes.sample()
-        compare(sample, staging.read_back(sample))
-        self._supervisor.log(f"The files hold {rows:,} row(s), and Hive read back each column's extremes exactly.")
-        if plan.moves and staging.folder:
-            return publish.intend_move(plan, staging.folder, rows, sum(self._sizes), session)
-        for statement in staging.declarations():
-            session.execute(statement)
-        needed = self._format.settings(self._extremes)
-        settings = rehearsal.settle_settings(plan, self._format, needed, staging.table, session, self._supervisor)
-        return publish.intend_insert(plan, staging, rows, settings, session)
+def undo(request: Request, supervisor: Supervisor) -> None:
+    supervisor.phase("undoing")
+    with request.session() as session:
+        _take_target(request, session, supervisor)
+        if not supervisor.receipt():
+            supervisor.will_publish(intent := own_tables.intend_undo(request, supervisor.last_switches(), session))
+            publish.publish(request, intent, session, supervisor)
 
 
-def _identity(request: Request, session: Session, supervisor: Supervisor) -> str:
+def find_target(request: Request, session: Session, supervisor: Supervisor) -> None:
     key = ("location", request.table.database)
     if key not in session.memory:
         session.memory[key] = _ensure_database(request, session, supervisor)
-    return identity(session.memory[key], request.table)
+    supervisor.find_target(identity(session.memory[key], request.table))
 
 
-def _ensure_database(request: Request, session: Session, supervisor: Supervisor) -> str:
+def _take_target(request: Request, session: Session, supervisor: Supervisor) -> None:
+    find_target(request, session, supervisor)
+    if unfinished := supervisor.lock():
+        publish.recover(request, unfinished, session, supervisor)
+
+
+def _copy(request: Request, session: Session, supervisor: Supervisor, gather: Gather) -> Receipt:
+    table = HiveCatalog(session).find(request.table)
+    with closing(Intake(request, table, supervisor)) as intake, Workspace(request, session, supervisor) as workspace:
+        plan = intake.plan
+        if not table:
+            _ensure_database(request, session, supervisor, is_planned=True)
+        batch, staged = gather(intake, workspace) or (None, None)
+        if not batch or not _changes_anything(plan, batch, intake):
+            supervisor.remember(intake.marks(is_publishing=False))
+            supervisor.log("There is nothing new.")
+            return batch.receipt if batch else Receipt(0)
+        _refuse_wiping(plan, batch, intake, session)
+        loader = staged and Loader(plan, batch, staged, workspace)
+        for statement in [*plan.additions(request.table), *plan.new_properties()]:
+            session.execute(statement, supervisor)
+        intent = loader.intend(intake.alive) if loader else own_tables.intend(plan, batch, intake.alive, workspace)
+        _publish(plan, intent, intake, workspace)
+    _report_lost_comments(plan, session, supervisor)
+    return intent.receipt
+
+
+def _publish(plan: Plan, intent: Intent, intake: Intake, workspace: Workspace) -> None:
+    request, supervisor = plan.request, workspace.supervisor
+    if marks := intake.marks(is_publishing=True):
+        counts = {mark.marker: str(mark.batch) for mark in marks.values()}
+        intent.statements.append(Statement(hql.set_properties(request.table, counts), "optional"))
+    supervisor.phase("publishing")
+    # From here on the record of the intent decides what becomes of the files.
+    workspace.kept = workspace.folders
+    supervisor.will_publish(intent, marks)
+    publish.publish(request, intent, workspace.session, supervisor)
+    workspace.kept = [intent.new_root, *(switch.new.folder or "" for switch in intent.switches if switch.new)]
+
+
+def _changes_anything(plan: Plan, batch: Batch, intake: Intake) -> bool:
+    request = plan.request
+    if batch.receipt.rows or not plan.table or request.mode == "replace" or (request.replaces and not plan.dynamic):
+        return True
+    has_lost_keys = (
+        not feed.window or (feed.new and feed.new.keys_digest != feed.old.keys_digest) for feed in intake.feeds
+    )
+    return request.deletes and any(has_lost_keys)
+
+
+def _ensure_database(request: Request, session: Session, supervisor: Supervisor, is_planned: bool = False) -> str:
     catalog, database = HiveCatalog(session), request.table.database
     if location := catalog.database_location(database):
         return location
-    # A source that cannot be read should leave no empty database behind.
-    with request.source.open_source(request.selection) as source:
-        make_plan(request, source, None)
-    session.execute(hql.create_database(database), supervisor)
+    if not is_planned:  # a source that cannot be read should leave no empty database behind
+        supervisor.connections(request.origins[0].connector, 1)
+        with request.origins[0].open() as source:
+            make_plan(request, source, None)
+    try:
+        session.execute(hql.create_database(database), supervisor)
+    except Problem:
+        if not catalog.database_location(database):  # another table's transfer may have come first
+            raise
     return catalog.database_location(database) or ""
 
 
-def _open_staging(plan: Plan, session: Session, supervisor: Supervisor, cleanup: ExitStack) -> Staging:
-    staging: Staging
-    if storage := plan.request.hive.linked_storage:
-        staging = FolderStaging(plan, session, storage)
-        assert staging.folder
-        supervisor.will_write(staging.folder)
-        storage.make(staging.folder)
-        if storage.drawback:
-            supervisor.notice(storage.drawback)
-    else:
-        supervisor.log("This Connection has no storage, so the files travel inside statements.")
-        staging = SessionStaging(plan, session, supervisor)
-    if not plan.moves:
-        cleanup.callback(drop_quietly, session, staging.table)
-    return staging
-
-
-def _discard(staging: Staging) -> None:
-    # The sweep deletes what is left, and the fault that led here matters more.
-    with suppress(Problem):
-        staging.discard()
-
-
-def _refuse_wiping(plan: Plan, session: Session) -> None:
+def _refuse_wiping(plan: Plan, batch: Batch, intake: Intake, session: Session) -> None:
     request = plan.request
-    if plan.table and not request.allow_empty and HiveCatalog(session).has_rows(request.table, request.partition):
+    if batch.receipt.rows or not plan.table or request.allow_empty:
+        return
+    has_keys = intake.alive and any(map(len, intake.alive.batches()))
+    if not has_keys and HiveCatalog(session).has_rows(request.table, plan.load.scope()):
         raise Problem(
             f"The source has no rows, and {request.table} has some, so it was left as it is. "
             "If it should be emptied, set “allow_empty” on the Step."
         )
+
+
+def _report_lost_comments(plan: Plan, session: Session, supervisor: Supervisor) -> None:
+    """Most metastores keep comments in Latin-1, and none keeps a long one."""
+    new = {m.target.name: m.source.comment for m in plan.stored_mappings if not m.existing_type and m.source.comment}
+    comment = "" if plan.table else plan.comment
+    doubtful = [name for name, text in new.items() if not text.isascii()]
+    lost = [
+        f"“{m.target.name}”"
+        for m in plan.stored_mappings
+        if new.get(m.target.name, m.target.comment) != m.target.comment
+    ]
+    if (doubtful or not comment.isascii()) and (table := HiveCatalog(session).find(plan.request.table)):
+        stored = {column.name: column.comment for column in table.columns}
+        lost += [f"“{name}”" for name in doubtful if stored.get(name, "").count("?") > new[name].count("?")]
+        lost += ["the table"] * (table.comment.count("?") > comment.count("?"))
+    if lost:
+        supervisor.notice(f"Hive's metastore could not keep the comment of {', '.join(dict.fromkeys(lost))} as it is.")

@@ -11,33 +11,25 @@ from pipelines.transfer.staging import Staging
 DICTIONARY_TRIAL_ROWS = 2000
 
 
-def row_groups(batches: Iterable[pa.RecordBatch], schema: pa.Schema, group_bytes: int) -> Iterator[pa.Table]:
-    """Gather batches into tables with the target's names and types."""
+def row_groups(batches: Iterable[pa.RecordBatch], group_bytes: int) -> Iterator[pa.Table]:
     held: list[pa.RecordBatch] = []
     size = 0
-    for batch in batches:
+    for batch in filter(len, batches):
         held.append(batch)
         size += batch.get_total_buffer_size()
         if size >= group_bytes:
-            yield _conform(held, schema)
+            yield pa.Table.from_batches(held)
             held, size = [], 0
     if held:
-        yield _conform(held, schema)
+        yield pa.Table.from_batches(held)
 
 
-def _conform(batches: list[pa.RecordBatch], schema: pa.Schema) -> pa.Table:
-    table = pa.Table.from_batches(batches).rename_columns(schema.names)
-    return table if table.schema == schema else table.cast(schema)
-
-
-def write_files(
-    groups: Iterator[pa.Table], staging: Staging, hive_version: int, on_written: Callable[[int], None]
-) -> None:
+def write_files(groups: Iterator[pa.Table], staging: Staging, on_written: Callable[[int], None]) -> None:
     group = next(groups, None)
     while group is not None:
         with (
             staging.create() as file,
-            parquet.open_writer(file, group.schema, hive_version, _repetitive(group)) as writer,
+            parquet.open_writer(file, group.schema, staging.hive_version, _repetitive(group)) as writer,
         ):
             while group is not None and file.tell() < staging.file_bytes:
                 writer.write_table(group, row_group_size=len(group))

@@ -1,8 +1,9 @@
 """Where a transfer's files wait until they are published: in storage, or inside the Hive session."""
 
-import itertools
+import re
+import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, Protocol
 
@@ -10,18 +11,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from connections.connectors.errors import Problem
-from connections.connectors.hive import hql, parquet, probe, types
+from connections.connectors.hive import hql, parquet, types
 from connections.connectors.hive.quoting import TableName
 from connections.connectors.hive.session import Session
 from connections.connectors.monitor import Monitor
-from connections.connectors.storage.base import Storage, new_folder
-from pipelines.transfer.plan import Plan
+from pipelines.transfer.request import Request
 
 LARGEST_FILE_IN_A_STATEMENT = 24 << 20
+OWN_FILE = re.compile(r"[0-9a-f]{24}\.parquet")
 
 
 class Staging(Protocol):
-    folder: str | None
+    hive_version: int
     # A temporary table over the files, once `declarations` have run.
     table: TableName
     row_group_bytes: int
@@ -32,30 +33,29 @@ class Staging(Protocol):
 
     def stored_rows(self) -> int: ...
 
-    def read_back(self, sample: pa.Table) -> list[tuple[Any, ...]]: ...
-
     def declarations(self) -> list[str]: ...
-
-    def discard(self) -> None: ...
 
 
 class FolderStaging:
     row_group_bytes = 24 << 20
     file_bytes = 256 << 20
 
-    def __init__(self, plan: Plan, session: Session, storage: Storage) -> None:
-        self._plan, self._session, self._storage = plan, session, storage
-        self._numbers = itertools.count()
-        self._folder = new_folder(plan.request.installation, "tables" if plan.moves else "staging")
-        self.folder: str | None = self._folder
-        self.table = hql.temporary_name(plan.request.table.database)
+    def __init__(self, request: Request, schema: pa.Schema, session: Session, folder: str) -> None:
+        assert request.hive.linked_storage
+        self._request, self._schema, self._session = request, schema, session
+        self._storage, self.folder = request.hive.linked_storage, folder
+        self.table, self.hive_version = hql.temporary_name(request.table.database), session.major_version
 
     def create(self) -> AbstractContextManager[pa.NativeFile]:
-        return self._storage.create(f"{self._folder}/part-{next(self._numbers):05}.parquet")
+        return self._storage.create(f"{self.folder}/{secrets.token_hex(12)}.parquet")
+
+    def add_copies(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            self._storage.duplicate(path, f"{self.folder}/{path.rpartition('/')[2]}")
 
     def stored_rows(self) -> int:
         rows = 0
-        for path in self._storage.files(self._folder):
+        for path in self._storage.files(self.folder):
             try:
                 with self._storage.open(path) as file:
                     rows += pq.read_metadata(file).num_rows
@@ -63,19 +63,9 @@ class FolderStaging:
                 raise Problem(f"A file in {self._storage.described} is damaged. Check the disk.", error) from error
         return rows
 
-    def read_back(self, sample: pa.Table) -> list[tuple[Any, ...]]:
-        request = self._plan.request
-        return probe.read_through_hive(
-            self._session, self._storage, request.installation, request.table.database, sample
-        )
-
     def declarations(self) -> list[str]:
-        columns, location = types.hive_columns(self._plan.schema), self._storage.uri(self._folder)
-        properties = {"external.table.purge": "false"}
-        return [hql.create_table(self.table, columns, "parquet", (), location, properties, is_temporary=True)]
-
-    def discard(self) -> None:
-        self._storage.remove(self._folder)
+        layout = hql.Layout(location=self._storage.uri(self.folder), properties={"external.table.purge": "false"})
+        return [hql.create_table(self.table, types.hive_columns(self._schema), layout, is_temporary=True)]
 
 
 class SessionStaging:
@@ -83,10 +73,10 @@ class SessionStaging:
 
     row_group_bytes = 2 << 20
     file_bytes = 3 << 20
-    folder: str | None = None
 
-    def __init__(self, plan: Plan, session: Session, monitor: Monitor) -> None:
-        self._plan, self._session, self._monitor = plan, session, _Wordless(monitor)
+    def __init__(self, request: Request, schema: pa.Schema, session: Session, monitor: Monitor) -> None:
+        self._request, self._schema, self._session, self._monitor = request, schema, session, _Wordless(monitor)
+        self.hive_version = session.major_version
         self._lock = threading.Lock()
         self.table = self._new_holder()
 
@@ -98,15 +88,15 @@ class SessionStaging:
             self._send(self.table, buffer.getvalue().to_pybytes())
 
     def stored_rows(self) -> int:
-        self._turn_into_parquet(self.table)
-        [(rows,)] = self._session.execute(hql.count_by_scanning(self.table, self._plan.columns[0].name), self._monitor)
+        self._turn_into_parquet(self.table, self._schema)
+        [(rows,)] = self._session.execute(hql.count_by_scanning(self.table, self._schema.names[0]), self._monitor)
         return rows
 
     def read_back(self, sample: pa.Table) -> list[tuple[Any, ...]]:
         holder = self._new_holder()
         try:
             self._send(holder, parquet.to_bytes(sample, self._session.major_version))
-            self._turn_into_parquet(holder)
+            self._turn_into_parquet(holder, sample.schema)
             return [row[1:] for row in self._session.execute(hql.select(holder))]
         finally:
             drop_quietly(self._session, holder)
@@ -114,11 +104,8 @@ class SessionStaging:
     def declarations(self) -> list[str]:
         return []
 
-    def discard(self) -> None:
-        """The files go with the temporary table."""
-
     def _new_holder(self) -> TableName:
-        name = hql.temporary_name(self._plan.request.table.database)
+        name = hql.temporary_name(self._request.table.database)
         self._session.execute(hql.create_file_holder(name))
         return name
 
@@ -134,8 +121,8 @@ class SessionStaging:
             # Hive's reason may quote the statement, which holds the rows.
             raise type(problem)(problem.message, problem.detail[:200]) from None
 
-    def _turn_into_parquet(self, holder: TableName) -> None:
-        for statement in hql.read_holder_as_parquet(holder, types.hive_columns(self._plan.schema)):
+    def _turn_into_parquet(self, holder: TableName, schema: pa.Schema) -> None:
+        for statement in hql.read_holder_as_parquet(holder, types.hive_columns(schema)):
             self._session.execute(statement)
 
 

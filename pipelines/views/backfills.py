@@ -35,11 +35,16 @@ def choose(request: HttpRequest, name: str) -> HttpResponse:
         raise Problem(" ".join(f"{field.label}: {field.errors[0]!s}" for field in form if field.errors))
     asked = form.cleaned_data
     if "start" in request.POST:
-        return go_to(request, backfills.start(pipeline, **asked, actor=request.user.get_username()).get_absolute_url())
+        actor, accepts = request.user.get_username(), "todays_rows" in request.POST
+        return go_to(
+            request, backfills.start(pipeline, **asked, actor=actor, accepts_todays_rows=accepts).get_absolute_url()
+        )
     slots = backfills.preview(pipeline, asked["first_day"], asked["last_day"], asked["redo"])
     context = {
         "slots": slots[:LISTED],
         "total": len(slots),
+        "misdating": backfills.misdating_steps(pipeline),
+        "accepts": "todays_rows" in request.POST,
         "count": sum(slot.will_run for slot in slots),
         "effects": [(step, effect) for step in definition.order if (effect := definition.step(step).effect)],
     }

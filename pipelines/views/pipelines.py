@@ -13,13 +13,13 @@ from django.views.decorators.http import require_POST
 from connections.connectors.errors import Problem
 from pipelines import figures, library, yaml_files
 from pipelines.drawing import graph
-from pipelines.engine import commands, firing
+from pipelines.engine import commands, firing, watermarks
 from pipelines.forms import RunForm
 from pipelines.models import Pipeline, Run, Status, StepRun
 
 PAGE_SIZE = 50
 GRID_RUNS = 25
-TABS = {"grid": "Grid", "graph": "Graph", "figures": "Rows over time", "yaml": "YAML"}
+TABS = {"grid": "Grid", "graph": "Graph", "figures": "Rows over time", "watermarks": "Watermarks", "yaml": "YAML"}
 
 
 def find_pipeline(name: str) -> Pipeline:
@@ -55,7 +55,7 @@ def pipeline_page(request: HttpRequest, name: str) -> HttpResponse:
         "pipeline": pipeline,
         "definition": pipeline.definition,
         "tab": tab,
-        "tabs": TABS,
+        "tabs": {key: label for key, label in TABS.items() if key != "watermarks" or _is_incremental(pipeline)},
     }
     if tab == "grid":
         context |= _grid(pipeline)
@@ -63,9 +63,15 @@ def pipeline_page(request: HttpRequest, name: str) -> HttpResponse:
         context["graph"] = _graph(pipeline)
     elif tab == "figures":
         context["charts"] = figures.charts(pipeline)
+    elif tab == "watermarks":
+        context["watermarks"] = watermarks.of(pipeline)
     else:
         context["yaml"] = yaml_files.write([pipeline.definition.content])
     return render(request, "pipelines/pipeline.html", context)
+
+
+def _is_incremental(pipeline: Pipeline) -> bool:
+    return '"watermark"' in pipeline.version.content or pipeline.watermarks.exists()
 
 
 def _grid(pipeline: Pipeline) -> dict[str, Any]:

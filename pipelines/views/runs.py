@@ -1,6 +1,7 @@
 """The Run page."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,9 +19,10 @@ from pipelines.csv_files import write_csv
 from pipelines.drawing.bars import Bar, Window
 from pipelines.engine import commands, flow, health
 from pipelines.models import Attempt, LogChunk, Run, Status, StepRun
-from pipelines.steps.transfer import Transfer
+from pipelines.steps.transfer.step import Transfer
 
-LISTED_ITEMS = 100
+# Fewer while the page is redrawn several times a second.
+LISTED_ITEMS, LISTED_TABLES = 100, 1000
 SHOWN_ROWS = 100
 CHUNKS_AT_ONCE = 500
 
@@ -32,18 +34,18 @@ class StepRow:
     counts: dict[str, int]
 
 
-def _run(id: int) -> Run:
+def find_run(id: int) -> Run:
     return get_object_or_404(Run.objects.select_related("pipeline", "version"), id=id)
 
 
-def _chosen(request: HttpRequest, run: Run) -> StepRun | None:
+def chosen_step(request: HttpRequest, run: Run) -> StepRun | None:
     id = request.GET.get("step", "")
     return run.step_runs.filter(id=id).first() if id.isdecimal() and len(id) < 18 else None
 
 
 def run_page(request: HttpRequest, id: int) -> HttpResponse:
-    run = _run(id)
-    chosen = _chosen(request, run)
+    run = find_run(id)
+    chosen = chosen_step(request, run)
     step_runs = list(run.step_runs.filter(key="").select_related("attempt").defer("attempt__packed_result"))
     focus = chosen or _most_telling(step_runs)
     family = focus.parent or focus
@@ -57,7 +59,10 @@ def run_page(request: HttpRequest, id: int) -> HttpResponse:
         "has_counts": any(step_run.step.kind == "transfer" for step_run in step_runs),
         "parameters": list(run.params.items()),
         "target": _published_table(focus),
-        "can_mark": focus.status in (*flow.TROUBLE, Status.WAITING) and len(step_runs) + bool(focus.step.for_each) > 1,
+        "can_compare": isinstance(focus.step, Transfer) and focus.step.is_one_table(focus) and not run.is_active,
+        "is_outbound": _is_outbound(focus),
+        "can_undo": not run.is_active and commands.can_undo(focus),
+        "can_mark": focus.status in (*flow.TROUBLE, Status.WAITING) and len(step_runs) + bool(focus.step.has_items) > 1,
         "called": Run.objects.filter(caller__step_run=focus).select_related("pipeline"),
         "complaints": health.complaints() if run.is_active else [],
     }
@@ -70,6 +75,12 @@ def _most_telling(step_runs: list[StepRun]) -> StepRun:
             return found
     started = [step_run for step_run in step_runs if step_run.attempt_id and step_run.status != Status.SKIPPED]
     return ([s for s in started if s.is_active] or started or step_runs[:1])[-1]
+
+
+def _is_outbound(step_run: StepRun) -> bool:
+    with suppress(Problem):  # the Connection of an old Run may be gone
+        return isinstance(step_run.step, Transfer) and step_run.step.into == "MySQL"
+    return False
 
 
 def _published_table(step_run: StepRun) -> dict[str, str] | None:
@@ -87,6 +98,7 @@ def _shown_result(step_run: StepRun) -> dict[str, Any]:
         "value": result.value,
         "table": table,
         "count": len(result.rows),
+        "is_of_rejects": isinstance(step_run.step, Transfer),
         "is_cut": len(result.rows) > SHOWN_ROWS,
     }
 
@@ -95,7 +107,8 @@ def _step_rows(run: Run, step_runs: list[StepRun], opened: StepRun) -> Iterator[
     window = Window(run.created_at, run.ended_at or timezone.now())
     urgency = Case(When(status__in=flow.TROUBLE, then=0), When(status=Status.RUNNING, then=1), default=2)
     items = run.step_runs.filter(parent=opened).select_related("attempt").defer("attempt__packed_result")
-    shown = [*step_runs, *sorted(items.order_by(urgency, "id")[:LISTED_ITEMS], key=lambda item: item.id)]
+    most = LISTED_ITEMS if run.is_active or opened.step.for_each else LISTED_TABLES
+    shown = [*step_runs, *sorted(items.order_by(urgency, "id")[:most], key=lambda item: item.id)]
     attempts: dict[int, list[Attempt]] = {}
     for attempt in Attempt.objects.filter(step_run__in=shown).defer("packed_result"):
         attempts.setdefault(attempt.step_run_id, []).append(attempt)
@@ -113,7 +126,7 @@ def _bars(step_run: StepRun, attempts: list[Attempt], window: Window) -> list[Ba
     if not attempts and not step_run.is_active:
         return []
     bars = [window.bar(window.start, step_run.ended_at, "idle", "Waiting")]
-    if step_run.step.for_each and not step_run.key and step_run.started_at:
+    if step_run.step.has_items and not step_run.key and step_run.started_at:
         return [*bars, window.bar(step_run.started_at, step_run.ended_at, step_run.status, "Its items")]
     for attempt in attempts:
         title = f"{attempt}: {attempt.get_status_display()}"
@@ -124,7 +137,7 @@ def _bars(step_run: StepRun, attempts: list[Attempt], window: Window) -> list[Ba
 
 def _chunks(request: HttpRequest, run: Run) -> QuerySet[LogChunk]:
     chunks = LogChunk.objects.filter(attempt__step_run__run=run).select_related("attempt__step_run")
-    if chosen := _chosen(request, run):
+    if chosen := chosen_step(request, run):
         chunks = chunks.filter(attempt__step_run__name=chosen.name)
         chunks = chunks.filter(attempt__step_run=chosen) if chosen.key else chunks
     return chunks.defer("attempt__packed_result")
@@ -132,7 +145,7 @@ def _chunks(request: HttpRequest, run: Run) -> QuerySet[LogChunk]:
 
 def log(request: HttpRequest, id: int) -> HttpResponse:
     """Only what is new since the chunk that the page has."""
-    run = _run(id)  # read first: a Run that has ended by now has written all its chunks
+    run = find_run(id)  # read first: a Run that has ended by now has written all its chunks
     after, last_attempt = (int(value) if (value := request.GET.get(key, "")).isdecimal() else 0 for key in "ab")
     chunks = list(_chunks(request, run).filter(id__gt=after)[:CHUNKS_AT_ONCE])
     lines = [chunk for chunk in chunks if not chunk.is_statement]
@@ -158,11 +171,11 @@ def download_log(request: HttpRequest, id: int) -> StreamingHttpResponse:
             last = chunk.attempt_id
 
     headers = {"Content-Disposition": f'attachment; filename="run-{id}.log"'}
-    return StreamingHttpResponse(pieces(_chunks(request, _run(id))), "text/plain; charset=utf-8", headers=headers)
+    return StreamingHttpResponse(pieces(_chunks(request, find_run(id))), "text/plain; charset=utf-8", headers=headers)
 
 
 def download_result(request: HttpRequest, id: int) -> HttpResponse:
-    if not (step_run := _chosen(request, _run(id))):
+    if not (step_run := chosen_step(request, find_run(id))):
         raise Http404
     return csv_response(f"{step_run.name}.csv", step_run.result.columns, step_run.result.rows)
 
@@ -176,8 +189,8 @@ def csv_response(name: str, columns: list[str], rows: Any) -> HttpResponse:
 
 @require_POST
 def act(request: HttpRequest, id: int) -> HttpResponse:
-    run, actor, action = _run(id), request.user.get_username(), request.POST.get("action")
-    latest, step_run = "latest" in request.POST, _chosen(request, run)
+    run, actor, action = find_run(id), request.user.get_username(), request.POST.get("action")
+    latest, step_run = "latest" in request.POST, chosen_step(request, run)
     try:
         match action:
             case "cancel":
@@ -186,6 +199,9 @@ def act(request: HttpRequest, id: int) -> HttpResponse:
                 commands.retry(run, actor, everything=action == "retry_all", latest=latest)
             case "resolve":
                 commands.resolve(run, actor)
+            case "undo" if step_run:
+                commands.undo(step_run, actor)
+                return redirect(step_run)
             case "rerun" if step_run:
                 commands.retry(run, actor, from_step=step_run.name, latest=latest)
             case Status.SUCCEEDED | Status.SKIPPED if step_run:

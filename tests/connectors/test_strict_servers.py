@@ -12,7 +12,7 @@ from connections.connectors.stages import Stages
 from connections.models import connector_named
 from hivehub import processes
 from hivehub.sandbox.hive import hiveserver2
-from tests.support.hub import connect, copy, sql
+from tests.support.hub import cli, connect, copy, export, sql
 
 FORBIDDEN = "hive.parquet.write.int64.timestamp,hive.parquet.date.proleptic.gregorian,tez.queue.name"
 
@@ -61,6 +61,21 @@ def test_a_forbidden_setting_fails_by_name_only_where_the_rows_need_it(hub, hive
     error = hub.fail(copy({"query": "SELECT TIMESTAMP '2024-03-10 02:30:00' AS at"}, target))
     assert "allow setting hive.parquet.write.int64.timestamp" in error
     assert hive.rows(table) == [(datetime(2024, 6, 1, 2, 30), 1)]
+
+
+@pytest.mark.parametrize("kind", [{}, {"format": "orc"}, {"transactional": True}])
+def test_no_statement_lacks_a_partition_filter(hub, mysql, hive, strict, table, kind):
+    target = {"connection": strict, "table": table, "partition_by": "k"} | kind
+    mysql.fill(table, "id INT PRIMARY KEY, k INT", [(1, 1), (2, 2)])
+    hub.succeed(copy(table, target))
+    mysql.fill(table, "id INT PRIMARY KEY, k INT", [(1, 3)])
+    run = hub.succeed(copy(table, target, mode="upsert", deletes=True, verify="full"))
+    assert cli("runs", "compare", run.id).returncode == 0
+    outbound = export(table, f"{table}_out")
+    outbound["source"]["connection"] = strict
+    hub.succeed(outbound)
+    mysql(f"DELETE FROM {table}")
+    assert "allow_empty" in hub.fail(copy(table, target))
 
 
 def test_a_script_sets_nothing_unless_asked(hub, strict):

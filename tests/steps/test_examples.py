@@ -61,3 +61,16 @@ def test_page_views(hub, mysql, hive, examples):
     hub.succeed(examples["page_views"])
     summary = "SELECT COUNT(*), SUM(id), COUNT(customer_id), SUM(CRC32(path)), MAX(viewed_at) FROM {}.page_views"
     assert hive(summary.format("raw")) == mysql(summary.format("shop"))
+
+
+def test_people(hub, mysql, hive, examples):
+    hub.succeed(examples["people"])
+    mysql("INSERT INTO shop.people3 VALUES ('2026-03-08 02:30:00', 'é', NULL)")
+    try:
+        assert step(hub.succeed(examples["people"]), "people3").attempt.rows_written == 1
+        assert hive.rows("raw.people3") == mysql("SELECT * FROM shop.people3")
+    finally:
+        mysql("DELETE FROM shop.people3 WHERE age IS NULL")
+    facts = hive.facts("raw.people3")
+    assert hive.columns("raw.people3") == {"id": "timestamp", "name": "varchar(255)", "age": "int"}
+    assert (facts["Num Buckets"], facts["Bucket Columns"], facts["transactional"]) == ("3", "[id]", "true")

@@ -1,5 +1,7 @@
 """Plain PyMySQL and PyHive, so that what the tests see owes nothing to the code under test."""
 
+from pathlib import Path
+
 from pyhive import hive
 
 from hivehub.processes import LOOPBACK
@@ -67,6 +69,12 @@ class HiveClient:
         """What DESCRIBE FORMATTED says, by label or by property."""
         rows = ([(cell or "").strip() for cell in row] for row in self(f"DESCRIBE FORMATTED {table}"))
         return {(first or second).rstrip(":"): second if first else third for first, second, third in rows}
+
+    def folder(self, table, partition=""):
+        return Path(self.facts(f"{table} {partition}")["Location"].removeprefix("file:"))
+
+    def partitions(self, table):
+        return [name for (name,) in self(f"SHOW PARTITIONS {table}")]
 
     def has(self, table):
         database, _, name = table.rpartition(".")

@@ -156,3 +156,18 @@ class Hub:
 
     def value(self, one_step, **settings):
         return step(self.succeed(one_step, **settings)).result.value
+
+
+def export(source, target, **options):
+    """A transfer Step out of Hive."""
+    step = copy(source, target, **options)
+    step["source"]["connection"] = "hiveserver2_default"
+    step["target"] |= {
+        "connection": target.get("connection", "mysql_default") if isinstance(target, dict) else "mysql_default"
+    }
+    return step
+
+
+def counts(run, name="step"):
+    attempt = step(run, name).attempt
+    return attempt.rows_read, attempt.rows_written, attempt.rows_verified

@@ -3,7 +3,6 @@
 import threading
 from datetime import date, datetime
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 from django.utils import timezone
@@ -11,10 +10,6 @@ from django.utils import timezone
 from pipelines.engine import sweep
 from pipelines.models import Leftover
 from tests.support.hub import connect, copy, log, start, step, wait
-
-
-def folder_of(hive, table):
-    return Path(hive.facts(table)["Location"].removeprefix("file:"))
 
 
 def test_copies_a_table_and_counts_its_rows(hub, mysql, hive, table):
@@ -89,13 +84,13 @@ def test_an_empty_source_wipes_nothing_unless_allowed(hub, hive, table):
 
 def test_a_replaced_folder_stays_for_a_while_and_the_current_one_for_good(hub, hive, table):
     hub.succeed(copy("shop.products", table))
-    old = folder_of(hive, table)
+    old = hive.folder(table)
     hub.succeed(copy("shop.products", table))
     sweep.sweep()
     assert old.exists()
     leftover = Leftover.objects.get(uri__endswith=old.name)
     Leftover.objects.filter(id=leftover.id).update(keep_until=timezone.now())
-    leftover.id, leftover.uri, leftover.keep_until = None, f"file://{folder_of(hive, table)}", timezone.now()
+    leftover.id, leftover.uri, leftover.keep_until = None, f"file://{hive.folder(table)}", timezone.now()
     leftover.save()
     sweep.sweep()
     assert not old.exists()

@@ -6,10 +6,10 @@ from urllib.parse import unquote
 from connections.connectors.catalog import LISTED_PARTITIONS, SAMPLE_ROWS, Result, Table, TableEntry
 from connections.connectors.hive import hql
 from connections.connectors.hive.errors import Missing
-from connections.connectors.hive.quoting import TableName, quote
+from connections.connectors.hive.quoting import TableName, assignments, quote
 from connections.connectors.hive.session import Session
 from connections.connectors.hive.tables import HiveTable, parse_description
-from connections.connectors.partitions import Partitions, parse_name
+from connections.connectors.partitions import Partition, Partitions, parse_name
 
 
 class HiveCatalog:
@@ -50,9 +50,22 @@ class HiveCatalog:
         return sorted((row[0] for row in rows), reverse=True)
 
     def list_partitions(self, name: TableName) -> Partitions | None:
-        if not (table := self.find(name)):
-            return None
-        return Partitions(str(name), table.partition_columns, list(map(parse_name, self._partition_names(table)[::-1])))
+        table = self.find(name)
+        return Partitions(str(name), table.partition_columns, self.partitions_of(table)) if table else None
+
+    def partitions_of(self, table: Table) -> list[Partition]:
+        return list(map(parse_name, self._partition_names(table)[::-1]))
+
+    def footprint(self, name: TableName, partition: Mapping[str, str]) -> tuple[int, int]:
+        """The number and size of the files that are there now, whatever the statistics say."""
+        spec = f" PARTITION ({assignments(partition)})" if partition else ""
+        try:
+            lines = self._session.execute(f"SHOW TABLE EXTENDED IN {quote(name.database)} LIKE '{name.table}'{spec}")
+        except Missing:
+            return 0, 0
+        facts = dict(line.partition(":")[::2] for (line,) in lines)
+        files, size = (facts.get(key, "") for key in ("totalNumberFiles", "totalFileSize"))
+        return (int(files), int(size)) if files.isdigit() and size.isdigit() else (0, 0)
 
     def sample(self, database: str, table: str) -> Result:
         # One partition, since a server may refuse to read a partitioned table without a filter.
@@ -61,8 +74,8 @@ class HiveCatalog:
         with self._session.run(hql.select(TableName(database, table), partition, SAMPLE_ROWS)) as result:
             return Result(result.columns, list(result.rows))
 
-    def has_rows(self, name: TableName, partition: Mapping[str, str]) -> bool:
-        return bool(self._session.execute(hql.select(name, partition, limit=1, what="1")))
+    def has_rows(self, name: TableName, conditions: list[str]) -> bool:
+        return bool(self._session.execute(f"{hql.select(name, what='1')}{hql.where(conditions)} LIMIT 1"))
 
     def is_being_written(self, name: TableName) -> bool:
         locks = self._session.execute(f"SHOW LOCKS {name.quoted}")

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from connections.connectors.errors import Problem, Unanswered
 
 LONGEST_DETAIL = 1500
+_BEFORE_ANY_MOVE = "TezTask|MapRedTask|acquiring locks|Number of dynamic partitions created"
 _ADVICE = {
     r"Cannot modify (?P<key>\S+) at runtime": "{server} forbids the setting {key}. Ask its administrator to allow it.",
     r"(?i)permission denied|AccessControlException|AuthorizationException": (
@@ -51,5 +52,5 @@ def explain(text: str | None, server: str, was_running: bool = False) -> Problem
             break
     else:
         problem = Refused(f"{server} refused the statement. Its reason follows.", detail)
-    problem.may_have_written = was_running and not re.search("TezTask|MapRedTask|acquiring locks", text)
+    problem.may_have_written = was_running and not re.search(_BEFORE_ANY_MOVE, text)
     return problem

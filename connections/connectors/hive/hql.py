@@ -1,9 +1,10 @@
-"""The statements that HiveHub sends to Hive."""
+"""The statements that define and read tables."""
 
 import base64
 import re
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from connections.connectors.catalog import Column
 from connections.connectors.errors import Problem
@@ -14,6 +15,7 @@ TEMPORARY_PREFIX = "hivehub_tmp_"
 # Stands where a column's name would, for a measure of no single column.
 WHOLE_ROWS = "*"
 _NUMBERS = ("tinyint", "smallint", "int", "bigint", "float", "double", "decimal")
+_TEXT_SERDE = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"
 Partition = Mapping[str, str] | None
 
 
@@ -21,12 +23,17 @@ def temporary_name(database: str) -> TableName:
     return TableName(database, TEMPORARY_PREFIX + secrets.token_hex(8))
 
 
-def target(name: TableName, partition: Partition) -> str:
-    return f"{name.quoted} PARTITION ({assignments(partition)})" if partition else name.quoted
+def target(name: TableName, partition: Partition, dynamic: Sequence[str] = ()) -> str:
+    keys = ", ".join(filter(None, [assignments(partition or {}), *map(quote, dynamic)]))
+    return f"{name.quoted} PARTITION ({keys})" if keys else name.quoted
+
+
+def _comment(text: str) -> str:
+    return text and f" COMMENT {literal(text)}"
 
 
 def _columns(columns: Sequence[Column]) -> str:
-    return "(\n" + ",\n".join(f"  {quote(column.name)} {column.type.upper()}" for column in columns) + "\n)"
+    return "(\n" + ",\n".join(f"  {quote(c.name)} {c.type.upper()}{_comment(c.comment)}" for c in columns) + "\n)"
 
 
 def _properties(properties: Mapping[str, str]) -> str:
@@ -37,28 +44,51 @@ def create_database(database: str) -> str:
     return f"CREATE DATABASE IF NOT EXISTS {quote(database)}"
 
 
-def create_table(
-    name: TableName,
-    columns: Sequence[Column],
-    stored_as: str,
-    partition_keys: Sequence[str] = (),
-    location: str = "",
-    properties: Mapping[str, str] | None = None,
-    is_temporary: bool = False,
-) -> str:
+def text_options(delimiter: str) -> dict[str, str]:
+    """Under which a text table holds any text."""
+    return {"field.delim": delimiter, "escape.delim": "\\", "serialization.escape.crlf": "true"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    format: str = "Parquet"
+    location: str = ""
+    properties: Mapping[str, str] = field(default_factory=dict)
+    partition_columns: Sequence[Column] = ()
+    bucket_columns: Sequence[str] = ()
+    buckets: int = 0
+    delimiter: str = "\x01"
+    comment: str = ""
+
+
+def create_table(name: TableName, columns: Sequence[Column], layout: Layout, is_temporary: bool = False) -> str:
     """EXTERNAL is stated, since Hive 3 and 4 choose the kind of a plain table themselves."""
-    kind = "EXTERNAL TABLE IF NOT EXISTS"
+    kind = "TABLE" if layout.properties.get("transactional") == "true" else "EXTERNAL TABLE"
     if is_temporary:
-        kind = "TEMPORARY EXTERNAL TABLE IF NOT EXISTS" if location else "TEMPORARY TABLE"
-    keys = ", ".join(f"{quote(key)} STRING" for key in partition_keys)
+        kind = "TEMPORARY EXTERNAL TABLE IF NOT EXISTS" if layout.location else "TEMPORARY TABLE"
+    stored = f"STORED AS {layout.format.upper()}"
+    if layout.format == "Text":
+        options = _properties(text_options(layout.delimiter))
+        stored = f"ROW FORMAT SERDE '{_TEXT_SERDE}'\nWITH SERDEPROPERTIES {options}\nSTORED AS TEXTFILE"
+    bucket_columns = ", ".join(map(quote, layout.bucket_columns))
     clauses = [
-        f"CREATE {kind} {name.quoted} {_columns(columns)}",
-        keys and f"PARTITIONED BY ({keys})",
-        f"STORED AS {stored_as.upper()}",
-        location and f"LOCATION {literal(location)}",
-        f"TBLPROPERTIES {_properties(properties)}" if properties else "",
+        f"CREATE {kind} {name.quoted} {_columns(columns)}{_comment(layout.comment)}",
+        f"PARTITIONED BY {_columns(layout.partition_columns)}" if layout.partition_columns else "",
+        bucket_columns and f"CLUSTERED BY ({bucket_columns}) INTO {layout.buckets:d} BUCKETS",
+        stored,
+        layout.location and f"LOCATION {literal(layout.location)}",
+        f"TBLPROPERTIES {_properties(layout.properties)}" if layout.properties else "",
     ]
     return "\n".join(filter(None, clauses))
+
+
+def unless_there(statement: str) -> str:
+    """A CREATE TABLE or ADD PARTITION that does nothing the second time."""
+    return re.sub(r"\A(CREATE (EXTERNAL )?TABLE|ALTER TABLE \S+ ADD(?=\sPARTITION))", r"\1 IF NOT EXISTS", statement)
+
+
+def set_properties(name: TableName, properties: Mapping[str, str]) -> str:
+    return f"ALTER TABLE {name.quoted} SET TBLPROPERTIES {_properties(properties)}"
 
 
 def create_temporary_like(name: TableName, model: TableName, properties: Mapping[str, str]) -> str:
@@ -79,9 +109,12 @@ def change_type(name: TableName, column: Column, cascade: bool) -> str:
     return f"ALTER TABLE {name.quoted} CHANGE COLUMN {quoted} {quoted} {column.type.upper()}{' CASCADE' * cascade}"
 
 
-def add_partition(name: TableName, partition: Mapping[str, str], location: str = "") -> str:
-    place = f" LOCATION {literal(location)}" if location else ""
-    return f"ALTER TABLE {name.quoted} ADD IF NOT EXISTS PARTITION ({assignments(partition)}){place}"
+def add_partitions(name: TableName, places: Iterable[tuple[Mapping[str, str], str]]) -> str:
+    """Each with its location, or with none for Hive's choice."""
+    specs = (
+        f"PARTITION ({assignments(p)})" + (location and f" LOCATION {literal(location)}") for p, location in places
+    )
+    return f"ALTER TABLE {name.quoted} ADD " + "\n".join(specs)
 
 
 def set_location(name: TableName, partition: Partition, location: str) -> str:
@@ -93,9 +126,18 @@ def set_statistics(name: TableName, partition: Partition, rows: int, raw_bytes: 
     return f"ALTER TABLE {target(name, partition)} UPDATE STATISTICS SET {statistics}"
 
 
+def within(partition: Partition, other_keys: Iterable[str] = (), alias: str = "") -> list[str]:
+    """Conditions for one partition, or a part of the partitions. A server may demand one even to read them all."""
+    given = [f"{alias}{quote(key)} = {literal(value)}" for key, value in (partition or {}).items()]
+    return given or [f"HASH({alias}{quote(key)}) IS NOT NULL" for key in other_keys][:1]
+
+
+def where(conditions: Iterable[str]) -> str:
+    return (joined := " AND ".join(conditions)) and f" WHERE {joined}"
+
+
 def select(name: TableName, partition: Partition = None, limit: int | None = None, what: str = "*") -> str:
-    where = f" WHERE {assignments(partition, ' AND ')}" if partition else ""
-    return f"SELECT {what} FROM {name.quoted}{where}" + (f" LIMIT {limit:d}" if limit else "")
+    return f"SELECT {what} FROM {name.quoted}{where(within(partition))}" + (f" LIMIT {limit:d}" if limit else "")
 
 
 def count_by_scanning(name: TableName, column: str) -> str:
@@ -103,29 +145,11 @@ def count_by_scanning(name: TableName, column: str) -> str:
     return select(name, what=f"COALESCE(SUM(IF({quote(column)} IS NULL, 1, 1 + 0 * HASH({quote(column)}))), 0)")
 
 
-def overwrite(name: TableName, partition: Partition, columns: Sequence[str | None], source: TableName) -> str:
-    """`columns` are in the target's order, since INSERT maps by position. None is filled with NULL."""
-    what = ", ".join(quote(column) if column else "NULL" for column in columns)
-    return f"INSERT OVERWRITE TABLE {target(name, partition)}\n{select(source, what=what)}"
-
-
-def fingerprints(name: TableName, partition_keys: Iterable[str], columns: Sequence[Column]) -> str:
-    """The number of rows, then for each column a sum that differs if any of its values does."""
-
-    def as_text(column: Column) -> str:
-        return f"HEX({quote(column.name)})" if column.type == "binary" else f"CAST({quote(column.name)} AS STRING)"
-
-    sums = [f"SUM(CRC32(CONCAT('v', {as_text(column)})))" for column in columns]
-    # A server may demand a partition filter, and a temporary table takes none that compares with a number.
-    filters = " AND ".join(f"HASH({quote(key)}) IS NOT NULL" for key in partition_keys)
-    return select(name, what=", ".join(["COUNT(*)", *sums])) + (filters and f" WHERE {filters}")
-
-
 def create_file_holder(name: TableName) -> str:
     """A table that stores each inserted string as a file of exactly its bytes."""
     return (
         f"CREATE TEMPORARY TABLE {name.quoted} (`hivehub_file` STRING)\n"
-        "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe'\n"
+        f"ROW FORMAT SERDE '{_TEXT_SERDE}'\n"
         "WITH SERDEPROPERTIES ('serialization.encoding' = 'ISO-8859-1')\n"
         "STORED AS INPUTFORMAT 'org.apache.hadoop.mapred.TextInputFormat'\n"
         "OUTPUTFORMAT 'org.apache.hadoop.hive.ql.io.HiveBinaryOutputFormat'\n"

@@ -1,6 +1,6 @@
 """Hive's databases, tables and partitions, asked of the Metastore over Thrift."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
@@ -16,7 +16,7 @@ from connections.connectors.errors import Problem, Transient
 from connections.connectors.hive.errors import Missing
 from connections.connectors.hive.quoting import TableName
 from connections.connectors.hive.tables import format_name, row_estimate
-from connections.connectors.partitions import Partitions, parse_name
+from connections.connectors.partitions import Partition, Partitions, name_of, parse_name
 from connections.connectors.stages import Stages
 from connections.connectors.uris import split_hosts
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 CALL_SECONDS = 60
 ALL = -1
+_STATISTICS = ("COLUMN_STATS_ACCURATE", "numRows", "rawDataSize", "numFiles", "totalSize")
 
 
 class MetastoreCatalog:
@@ -106,6 +107,31 @@ class MetastoreCatalog:
         with self._explaining():
             names = self._client.get_partition_names(name.database, name.table, ALL)
         return Partitions(str(name), keys, list(map(parse_name, sorted(names))))
+
+    def places(self, name: TableName) -> list[tuple[Partition, str, int | None]]:
+        """Each partition with its location and its recorded number of rows."""
+        keys, found = self._partition_records(name)
+        return [(dict(zip(keys, p.values, strict=True)), p.sd.location, row_estimate(p.parameters)) for p in found]
+
+    def relocate(self, name: TableName, places: list[tuple[Partition, str, int]], check: Callable[[], None]) -> None:
+        """In one transaction. `check` has the last word before it is sent."""
+        keys, found = self._partition_records(name)
+        by_values, changed = {tuple(record.values): record for record in found}, []
+        for partition, location, rows in places:
+            if not (record := by_values.get(tuple(partition[key] for key in keys))):
+                raise Missing(f"{name} has lost its partition {name_of(partition)}.")
+            record.sd.location = location
+            kept = {key: value for key, value in record.parameters.items() if key not in _STATISTICS}
+            record.parameters = kept | ({"numRows": str(rows)} if rows >= 0 else {})
+            changed.append(record)
+        check()
+        with self._explaining():
+            self._client.alter_partitions(name.database, name.table, changed)
+
+    def _partition_records(self, name: TableName) -> tuple[list[str], list[Any]]:
+        keys = [column.name for column in self.describe(name.database, name.table).partition_columns]
+        with self._explaining():
+            return keys, self._client.get_partitions(name.database, name.table, ALL)
 
     def sample(self, database: str, table: str) -> Result:
         if not (server := self._connector.linked_server):

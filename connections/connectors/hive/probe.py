@@ -1,6 +1,8 @@
 """Has Hive read a small Parquet file from storage, without a job."""
 
 import secrets
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import pyarrow as pa
@@ -8,13 +10,19 @@ import pyarrow as pa
 from connections.connectors.errors import Problem
 from connections.connectors.hive import hql, parquet, types
 from connections.connectors.hive.errors import Refused
+from connections.connectors.hive.quoting import TableName
 from connections.connectors.hive.session import Session
 from connections.connectors.stages import Stages
 from connections.connectors.storage.base import Storage, new_folder
 
 
 def read_through_hive(
-    session: Session, storage: Storage, installation: str, database: str, rows: pa.Table
+    session: Session,
+    storage: Storage,
+    installation: str,
+    database: str,
+    rows: pa.Table,
+    using: Callable[[str], AbstractContextManager[object]] = nullcontext,
 ) -> list[tuple[Any, ...]]:
     columns = types.hive_columns(rows.schema)
     # A temporary table costs more than the read, so the session keeps it and only its file changes.
@@ -23,12 +31,20 @@ def read_through_hive(
         hql.temporary_name(database),
         new_folder(installation, "staging"),
     )
+    with using(folder):
+        return _read(session, storage, shape, name, folder, rows)
+
+
+def _read(
+    session: Session, storage: Storage, shape: object, name: TableName, folder: str, rows: pa.Table
+) -> list[tuple[Any, ...]]:
     storage.make(folder)
     try:
         with storage.create(f"{folder}/{secrets.token_hex(8)}.parquet") as file:
             file.write(parquet.to_bytes(rows, session.major_version))
         if shape not in session.memory:
-            session.execute(hql.create_table(name, columns, "parquet", (), storage.uri(folder), is_temporary=True))
+            layout = hql.Layout(location=storage.uri(folder))
+            session.execute(hql.create_table(name, types.hive_columns(rows.schema), layout, is_temporary=True))
             session.memory[shape] = name, folder
         found = session.execute(hql.select(name))
     except Refused as refused:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from connections.connectors.base import Browsable, ListsPartitions, Traits
+from connections.connectors.base import ListsPartitions, Traits, Transferable
 from connections.connectors.catalog import Catalog, Result
 from connections.connectors.hive import hql
 from connections.connectors.hive.login import HiveLogin
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from connections.connectors.hive.session import Session
 
 
-class HiveServer2(HiveLogin, Browsable, ListsPartitions):
+class HiveServer2(HiveLogin, Transferable, ListsPartitions):
     kind = "hiveserver2"
     label = "HiveServer2"
     summary = "The target of transfers. Runs HQL."

@@ -4,8 +4,10 @@ import logging
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
+import pyarrow as pa
 from pyhive import hive
 from TCLIService import ttypes
 from thrift.Thrift import TException
@@ -13,9 +15,9 @@ from thrift.transport import TSocket, TTransport
 from thrift_sasl import TSaslClientTransport
 
 from connections.connectors import network
-from connections.connectors.catalog import Result
+from connections.connectors.catalog import Column, Result
 from connections.connectors.errors import Problem, Transient, Unanswered
-from connections.connectors.hive import errors, results
+from connections.connectors.hive import errors, paging, results
 from connections.connectors.monitor import SILENT, Monitor
 from connections.connectors.stages import Stages
 
@@ -76,6 +78,7 @@ class Session:
             ) from None
         self._client, self._handle = opened.client, opened.sessionHandle
         self._client._iprot.string_length_limit = None
+        self._client.recv_FetchResults = partial(paging.receive_page, self._client._iprot.trans)
 
     def _transport(self) -> Any:
         connector = self.connector
@@ -114,6 +117,25 @@ class Session:
     @contextmanager
     def run(self, sql: str, monitor: Monitor = SILENT, settings: Mapping[str, str] | None = None) -> Iterator[Result]:
         """`settings` hold for this statement alone."""
+        with self._operation(sql, monitor, settings) as operation:
+            if not operation.hasResultSet:
+                yield Result([], [])
+                return
+            columns = results.columns_of(self._schema(operation))
+            types = [column.type for column in columns]
+            yield Result(
+                columns, (row for page in self._pages(operation, monitor) for row in results.rows_of(page, types))
+            )
+
+    @contextmanager
+    def stream(self, sql: str, monitor: Monitor) -> Iterator[tuple[list[Column], Iterator[list[pa.Array]]]]:
+        """A query's columns with their full types, and its pages as arrays."""
+        with self._operation(sql, monitor, None) as operation:
+            columns = results.columns_of(self._schema(operation), with_sizes=True)
+            yield columns, (results.arrays_of(page, columns) for page in self._pages(operation, monitor))
+
+    @contextmanager
+    def _operation(self, sql: str, monitor: Monitor, settings: Mapping[str, str] | None) -> Iterator[Any]:
         monitor.check()
         monitor.statement("".join(f"SET {key}={value};\n" for key, value in (settings or {}).items()) + sql)
         request = ttypes.TExecuteStatementReq(self._handle, sql, dict(settings or {}), runAsync=True)
@@ -125,7 +147,7 @@ class Session:
             raise
         try:
             self._wait(operation, monitor)
-            yield self._result(operation, monitor) if operation.hasResultSet else Result([], [])
+            yield operation
         finally:
             self._stop(operation, monitor)
 
@@ -161,17 +183,13 @@ class Session:
             for (line,) in results.rows_of(self._page(operation, _LOG), ["string"]):
                 monitor.server_log(line)
 
-    def _result(self, operation: Any, monitor: Monitor) -> Result:
-        schema = self._call("GetResultSetMetadata", ttypes.TGetResultSetMetadataReq(operation)).schema
-        columns = results.columns_of(schema)
-        types = [column.type for column in columns]
+    def _schema(self, operation: Any) -> Any:
+        return self._call("GetResultSetMetadata", ttypes.TGetResultSetMetadataReq(operation)).schema
 
-        def rows() -> Iterator[tuple[Any, ...]]:
-            while page := list(results.rows_of(self._page(operation, _ROWS), types)):
-                yield from page
-                monitor.check()
-
-        return Result(columns, rows())
+    def _pages(self, operation: Any, monitor: Monitor) -> Iterator[Any]:
+        while results.has_rows(page := self._page(operation, _ROWS)):
+            yield page
+            monitor.check()
 
     def _page(self, operation: Any, kind: int) -> Any:
         request = ttypes.TFetchResultsReq(operation, ttypes.TFetchOrientation.FETCH_NEXT, PAGE_ROWS, kind)
@@ -187,7 +205,7 @@ class Session:
         try:
             self._socket.setTimeout((seconds or CALL_SECONDS) * 1000)
             response = getattr(self._client, method)(request)
-        except (TException, OSError) as error:
+        except (TException, OSError, EOFError) as error:
             raise Unanswered(lost, getattr(error, "inner", None) or error) from None
         except UnicodeDecodeError:
             raise Problem("Hive returned text that is not UTF-8. Select that column as BINARY.") from None

@@ -1,5 +1,6 @@
 """A Hive table, as DESCRIBE FORMATTED tells it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -19,10 +20,21 @@ _FORMATS = {
 class HiveTable(Table):
     is_external: bool = False
     serde_properties: dict[str, str] = field(default_factory=dict)
+    buckets: int = 0
+    bucket_columns: list[str] = field(default_factory=list)
+    created: str = ""
 
     @property
     def is_transactional(self) -> bool:
         return self.properties.get("transactional", "").lower() == "true"
+
+    @property
+    def is_insert_only(self) -> bool:
+        return self.properties.get("transactional_properties", "").lower() == "insert_only"
+
+    @property
+    def drops_its_files(self) -> bool:
+        return not self.is_external or self.properties.get("external.table.purge", "").lower() == "true"
 
 
 def format_name(serde: str, input_format: str) -> str:
@@ -67,4 +79,7 @@ def parse_description(database: str, name: str, rows: Iterable[Sequence[str | No
         properties=properties,
         is_external=kind == "EXTERNAL_TABLE",
         serde_properties=lists["Storage Desc Params:"],
+        buckets=max(int(facts.get("Num Buckets:") or 0), 0),
+        bucket_columns=re.findall(r"\w+", facts.get("Bucket Columns:", "")),
+        created=facts.get("CreateTime:", ""),
     )

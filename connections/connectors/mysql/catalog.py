@@ -36,7 +36,7 @@ class MySQLCatalog:
             raise self._missing(database, table)
         kind, engine, rows, comment = found[0]
         columns = execute(
-            "SELECT COLUMN_NAME, COLUMN_TYPE, COLUMN_COMMENT FROM information_schema.COLUMNS "
+            "SELECT COLUMN_NAME, COLUMN_TYPE, COLUMN_COMMENT, LOWER(EXTRA) FROM information_schema.COLUMNS "
             f"{_THIS_TABLE} ORDER BY ORDINAL_POSITION",
             names,
         )
@@ -49,13 +49,18 @@ class MySQLCatalog:
         return Table(
             database,
             table,
-            [Column(*column) for column in columns],
+            [Column(*column[:3]) for column in columns],
             is_view=is_view,
             format=engine or "",
             comment="" if is_view else comment,
             estimated_rows=None if is_view else rows,
             key=[name for (name,) in key],
+            update_stamps=[name for name, *_, extra in columns if "on update" in extra],
+            generated=[name for name, *_, extra in columns if " generated" in extra],
         )
+
+    def has(self, database: str, table: str) -> bool:
+        return bool(self._session.execute(f"SELECT 1 FROM information_schema.TABLES {_THIS_TABLE}", [database, table]))
 
     def partitions(self, table: Table) -> list[str]:
         rows = self._session.execute(

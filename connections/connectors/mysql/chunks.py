@@ -11,9 +11,9 @@ from connections.connectors.mysql.session import Session
 CHUNKS_PER_READER = 8
 
 
-def split(session: Session, table: str, key: str, readers: int) -> list[str]:
+def split(session: Session, table: str, key: str, chunks: int) -> list[str]:
     """Conditions that together match every row exactly once, whatever the cuts are."""
-    cuts = [session.driver.escape(cut) for cut in _cuts(session, table, key, readers * CHUNKS_PER_READER)]
+    cuts = [session.driver.escape(cut) for cut in _cuts(session, table, key, chunks)]
     if not cuts:
         return ["TRUE"]
     inner = [f"{key} >= {low} AND {key} < {high}" for low, high in pairwise(cuts)]

@@ -44,7 +44,7 @@ TLS_MODES = {
 class MySQL(Readable, Queryable, ListsPartitions):
     kind = "mysql"
     label = "MySQL"
-    summary = "The source of transfers."
+    summary = "The source or target of transfers."
     icon = "database"
     rank = 1
     schemes = ("mysql", "jdbc:mysql")
@@ -94,6 +94,25 @@ class MySQL(Readable, Queryable, ListsPartitions):
         ),
         Traits(rare=True),
     ] = False
+    max_connections: Annotated[
+        int,
+        Field(title="Connections at most", description="For all Pipelines together. Others wait.", ge=1, le=10_000),
+        Traits(rare=True),
+    ] = 16
+    max_rows_per_second: Annotated[
+        int,
+        Field(title="Rows a second at most", description="Read by all transfers together. 0: no limit.", ge=0),
+        Traits(rare=True),
+    ] = 0
+    max_lag_seconds: Annotated[
+        int,
+        Field(
+            title="Seconds that a replica may lag",
+            description="Past this, a transfer waits, then fails. 0: do not check.",
+            ge=0,
+        ),
+        Traits(rare=True),
+    ] = 300
 
     @field_validator("tls_ca")
     @classmethod
@@ -124,11 +143,12 @@ class MySQL(Readable, Queryable, ListsPartitions):
         elif use_ssl:
             tls = tls or "disabled"
         uri.take("charset", "characterEncoding", "useUnicode")  # always utf8mb4, which holds every charset
-        return uri.login() | {
-            "tls": tls,
-            "time_zone": uri.take("time_zone"),
-            "never_lock": uri.take("never_lock"),
-        }
+        own = ("time_zone", "never_lock", "max_connections", "max_rows_per_second", "max_lag_seconds")
+        return uri.login() | {"tls": tls} | {name: uri.take(name) for name in own}
+
+    @property
+    def limits(self) -> tuple[int | None, int | None]:
+        return self.max_connections, self.max_rows_per_second or None
 
     @property
     def address(self) -> str:

@@ -11,6 +11,7 @@ from connections.connectors.mysql import temporal, types
 from connections.connectors.mysql.decimals import decode_decimal
 from connections.connectors.mysql.rows import BadValue, Rows
 from connections.connectors.mysql.wire import Block, Field
+from connections.connectors.source import BadRow
 
 _INTEGER_BYTES = {T.TINY: 1, T.SHORT: 2, T.YEAR: 2, T.INT24: 4, T.LONG: 4, T.LONGLONG: 8}
 _FLOATS = {T.FLOAT: "<f4", T.DOUBLE: "<f8"}
@@ -19,24 +20,28 @@ _FLOATS = {T.FLOAT: "<f4", T.DOUBLE: "<f8"}
 class Decoder:
     """`key` names the columns that identify a row in an error."""
 
-    def __init__(self, fields: list[Field], schema: pa.Schema, key: list[str]) -> None:
+    def __init__(
+        self, fields: list[Field], schema: pa.Schema, key: list[str], on_bad_row: BadRow | None = None
+    ) -> None:
         self.zero_dates: Counter[str] = Counter()
-        self._fields, self._schema, self._key = fields, schema, key
+        self._fields, self._schema, self._key, self._on_bad_row = fields, schema, key, on_bad_row
         self._types = schema.types
         self._rows_before = 0
 
     def decode(self, block: Block) -> pa.RecordBatch:
+        if not len(block.starts):
+            return pa.RecordBatch.from_pylist([], self._schema)
         rows = Rows(block, len(self._fields))
-        arrays = []
+        arrays, zero_dates = [], self.zero_dates.copy()
         for index, (field, wanted) in enumerate(zip(self._fields, self._types, strict=True)):
             rows.enter_column(index)
             try:
                 arrays.append(self._column(rows, field, wanted))
             except BadValue as bad:
-                raise Problem(
-                    f"Column “{field.name}” holds {bad.what}, {self._locate(block, bad.row)}. Correct the row in "
-                    f"MySQL, or copy the column as it is with “cast: {{{field.name}: {bad.cast}}}”."
-                ) from None
+                self._set_aside(block, field, bad)
+                self.zero_dates = zero_dates
+                rest = (np.delete(edges, list(bad.what)) for edges in (block.starts, block.ends))
+                return self.decode(Block(block.data, *rest))
             except pa.ArrowInvalid as error:
                 raise Problem(
                     f"Column “{field.name}” holds a value that does not fit its declared type. "
@@ -68,15 +73,23 @@ class Decoder:
         array = rows.slices(*rows.spans())
         return array if wanted == pa.binary() else _as_text(array)
 
-    def _locate(self, block: Block, row: int) -> str:
-        names = [field.name for field in self._fields]
-        if not self._key or not set(self._key) <= set(names):
-            return f"in row {self._rows_before + row + 1:,} of the result"
-        one_row = Block(block.data, block.starts[row : row + 1], block.ends[row : row + 1])
+    def _set_aside(self, block: Block, field: Field, bad: BadValue) -> None:
+        rows = list(bad.what)
         lenient = Decoder(self._fields, display_schema(self._fields, keep_bytes=True), [])
-        values = lenient.decode(one_row).select(self._key).to_pylist()[0]
-        shown = {k: v.decode(errors="backslashreplace") if isinstance(v, bytes) else v for k, v in values.items()}
-        return "in the row with " + ", ".join(f"{name} = {value}" for name, value in shown.items())
+        found = lenient.decode(Block(block.data, block.starts[rows], block.ends[rows])).to_pylist()
+        for row, values in zip(rows, found, strict=True):
+            shown = {k: v.decode(errors="backslashreplace") if isinstance(v, bytes) else v for k, v in values.items()}
+            if not self._on_bad_row:
+                raise Problem(
+                    f"Column “{field.name}” holds {bad.what[row]}, {self._locate(shown, row)}. Correct the row in "
+                    f"MySQL, or copy the column as it is with “cast: {{{field.name}: {bad.cast}}}”."
+                ) from None
+            self._on_bad_row(f"Column “{field.name}” holds {bad.what[row]}", shown)
+
+    def _locate(self, values: dict[str, object], row: int) -> str:
+        if not self._key or not set(self._key) <= set(values):
+            return f"in row {self._rows_before + row + 1:,} of the result"
+        return "in the row with " + ", ".join(f"{name} = {values[name]}" for name in self._key)
 
 
 def display_schema(fields: list[Field], keep_bytes: bool = False) -> pa.Schema:
@@ -101,5 +114,5 @@ def _as_text(array: pa.Array) -> pa.Array:
         return array.cast(pa.string())
     except pa.ArrowInvalid:
         values = (value or b"" for value in array.to_pylist())
-        row = next(row for row, value in enumerate(values) if value.decode(errors="ignore").encode() != value)
-        raise BadValue(row, "bytes that are not valid text", "binary") from None
+        bad = (row for row, value in enumerate(values) if value.decode(errors="ignore").encode() != value)
+        raise BadValue(dict.fromkeys(bad, "bytes that are not valid text"), "binary") from None

@@ -25,7 +25,7 @@ _TRANSIENT = {
     ER.LOCK_WAIT_TIMEOUT: "{server} kept the table locked for too long. Try again when its other work is done.",
     ER.TABLE_DEF_CHANGED: "The table was altered on {server} while it was being read. Try again.",
 }
-_NO_RIGHTS = "User “{user}” lacks a privilege on {server}. Check the name, and grant the user SELECT."
+_NO_RIGHTS = "User “{user}” lacks a privilege on {server}. Check the name, and grant the one named below."
 _TERMINAL = {
     ER.ACCESS_DENIED_ERROR: "{server} refused user “{user}”. Check the user and password, then test again.",
     ER.DBACCESS_DENIED_ERROR: _NO_RIGHTS,
@@ -37,6 +37,7 @@ _TERMINAL = {
     ER.NO_SUCH_TABLE: "{server} has no such table. Check its name and letter case.",
     ER.BAD_FIELD_ERROR: "{server} knows no such column. Correct the filter or query.",
     ER.PARSE_ERROR: "{server} could not parse the SQL. Correct it; it must be one statement.",
+    ER.DUP_ENTRY: "{server} refused a row that repeats a unique key, named below. Correct the rows, or the key.",
     ER.UNKNOWN_TIME_ZONE: "{server} does not know the time zone. Give an offset such as +02:00.",
     ER.QUERY_INTERRUPTED: "Someone stopped the query on {server}. Try again.",
     QUERY_TIMEOUT: "{server} stopped the query at its max_execution_time. Remove the hint that sets it.",

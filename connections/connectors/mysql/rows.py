@@ -17,9 +17,10 @@ _RESERVED_NULL_BITS = 2
 
 
 class BadValue(Exception):
-    def __init__(self, row: int, what: str, cast: str) -> None:
-        super().__init__(what)
-        self.row, self.what, self.cast = row, what, cast
+    def __init__(self, what: dict[int, str], cast: str) -> None:
+        """`what` says, by row, what each bad value is."""
+        super().__init__()
+        self.what, self.cast = what, cast
 
 
 class Rows:

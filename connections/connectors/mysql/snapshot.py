@@ -25,6 +25,7 @@ def share_snapshot(first: Session, table: str, readers: int, stack: ExitStack, m
         except Problem as problem:
             reason = problem.detail or problem.message
             monitor.log(f"Using one reader, since several could not share a snapshot: {reason}")
+    first.execute("SET timestamp = UNIX_TIMESTAMP(NOW(6))")
     first.execute(BEGIN)
     return [first]
 

@@ -3,9 +3,10 @@
 import os
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from typing import Any
 
 import pyarrow as pa
 from pymysql.constants import FIELD_TYPE as T
@@ -13,18 +14,21 @@ from pymysql.constants import FIELD_TYPE as T
 from connections.connectors.catalog import Column, Table
 from connections.connectors.errors import Problem, Transient
 from connections.connectors.monitor import Monitor
-from connections.connectors.mysql import chunks, types
+from connections.connectors.mysql import chunks, expressions, replicas, types
 from connections.connectors.mysql.catalog import MySQLCatalog
 from connections.connectors.mysql.decoding import Decoder, display_schema
-from connections.connectors.mysql.quoting import quote, split_table
-from connections.connectors.mysql.reader import Reader
+from connections.connectors.mysql.gauge import MySQLGauge
+from connections.connectors.mysql.quoting import SQL, quote, split_table
+from connections.connectors.mysql.reader import Reader, run_for_display
 from connections.connectors.mysql.session import Session
 from connections.connectors.mysql.snapshot import share_snapshot
 from connections.connectors.mysql.wire import Field
-from connections.connectors.source import Selection, SourceColumn, Stream, find_column
+from connections.connectors.source import Reading, Selection, SourceColumn, Stream, drain, find_column
 
 SMALL_TABLE_ROWS = 50_000
 MOST_READERS_BY_DEFAULT = 4
+MOST_CHUNKS = 5000
+EVERYTHING = Reading()
 # Text keys sort by collation and TIMESTAMP repeats an hour, so ranges of them could overlap.
 SPLITTABLE = {T.TINY, T.SHORT, T.INT24, T.LONG, T.LONGLONG, T.DATE, T.DATETIME}
 
@@ -37,12 +41,17 @@ class MySQLSource:
         self._filter = f"({selection.where}\n)" if selection.where else ""
         self.estimated_rows: int | None = None
         declared = self._declare_table(selection.table) if selection.table else self._declare_query()
+        self.key: list[str] = self._table.key if self._table else []
+        self.comment = self._table.comment if self._table else ""
         self.available = {column.name: column.type for column in declared}
         chosen = [find_column(name, self.available) for name in selection.columns or []]
         if len(set(chosen)) < len(chosen):
             raise Problem("“columns” lists a column twice. List each one once.")
+        left_out = {find_column(name, self.available) for name in selection.leave_out}
         by_name = {column.name: column for column in declared}
-        self._plan([by_name[name] for name in chosen] or declared)
+        if not (kept := [by_name[name] for name in chosen or by_name if name not in left_out]):
+            raise Problem("“leave_out” leaves no column to copy. Keep at least one.")
+        self._plan(kept)
 
     @property
     def zero_dates(self) -> Counter[str]:
@@ -71,57 +80,122 @@ class MySQLSource:
         return [Column(field.name, types.type_name(field)) for field in fields]
 
     def _plan(self, declared: list[Column]) -> None:
-        reader = Reader(self._session)
-        names = [quote(column.name) for column in declared]
-        plain = f"SELECT {', '.join(names)} FROM {self._from}"
-        if not self._table and not self._selection.columns:
-            # Sent as written where possible: wrapping it can change its order and its plan.
-            plain = self._query
-        fields = reader.describe(self._filtered(plain))
-        expressions = [types.select_expression(field, name) for field, name in zip(fields, names, strict=True)]
-        self._select = plain if expressions == names else f"SELECT {', '.join(expressions)} FROM {self._from}"
-        self._fields = fields if expressions == names else reader.describe(self._select)
-        casts = {find_column(name, self.available): cast for name, cast in self._selection.cast.items()}
+        selection, reader = self._selection, Reader(self._session)
+        masks = {find_column(name, self.available): expressions.MASKS[mask] for name, mask in selection.mask.items()}
+        self._values = {c.name: masks.get(c.name, "{0}").format(quote(c.name)) for c in declared}
+        for name, text in selection.constants.items():
+            if name.lower() in map(str.lower, self._values):
+                raise Problem(f"The source has a column “{name}” of its own. Choose another “shard_column”.")
+            self._values[name] = f"CAST({self._session.driver.escape(text)} AS CHAR({max(len(text), 255)}))"
+            declared = [*declared, Column(name, "varchar(255)")]
+        fields = reader.describe(self._filtered(plain := self._select()))
+        self._values = {
+            name: types.select_expression(field, value)
+            for (name, value), field in zip(self._values.items(), fields, strict=True)
+        }
+        as_read = fields if self._select() == plain else reader.describe(self._select())
+        self._fields = dict(zip(self._values, as_read, strict=True))
+        casts = {find_column(name, self.available): cast for name, cast in selection.cast.items()}
         self._declared = {column.name: (column, field) for column, field in zip(declared, fields, strict=True)}
         self.columns = [_source_column(*pair, casts.get(name)) for name, pair in self._declared.items()]
+
+    def _select(self, values: Mapping[str, str] | None = None, must_wrap: bool = False) -> str:
+        values = values or self._values
+        items = [value if value == quote(name) else f"{value} AS {quote(name)}" for name, value in values.items()]
+        if not self._table and not must_wrap and items == list(map(quote, self.available)):
+            # Sent as written where possible: wrapping it can change its order and its plan.
+            return self._query
+        return f"SELECT {', '.join(items)} FROM {self._from}"
+
+    def _filtered(self, select: str, *conditions: str) -> str:
+        where = " AND ".join(filter(None, [self._filter, *conditions]))
+        return f"{select} WHERE {where}" if where else select
+
+    def selected(self, name: str) -> tuple[str, Field]:
+        return self._values[name], self._fields[name]
 
     def read_as_text(self, name: str) -> None:
         self.columns[list(self._declared).index(name)] = _source_column(*self._declared[name], "string")
 
-    def _filtered(self, select: str, chunk: str = "") -> str:
-        conditions = " AND ".join(filter(None, [self._filter, chunk]))
-        return f"{select} WHERE {conditions}" if conditions else select
+    def check_freshness(self) -> None:
+        replicas.check_freshness(self._session)
+
+    def as_text(self, name: str, arrives_as: pa.DataType) -> str:
+        return expressions.as_text(*self.selected(name), arrives_as)
+
+    def fingerprint(self, name: str, arrives_as: pa.DataType) -> str:
+        return expressions.fingerprint(self.as_text(name, arrives_as))
+
+    def gauge(self, expression: str) -> MySQLGauge:
+        name = expression.strip().strip("`")
+        is_column = re.fullmatch(r"\w+", name) or name.lower() in map(str.lower, self.available)
+        value = quote(find_column(name, self.available)) if is_column else f"({SQL.one_statement(expression)})"
+        [field] = Reader(self._session).describe(f"SELECT {value} FROM {self._from}")
+        return MySQLGauge(self, self._session, value, field)
+
+    def ask(self, what: Sequence[str], monitor: Monitor, conditions: Sequence[str] = (), tail: str = "") -> list[Any]:
+        items = ", ".join(f"{item} AS `#{index}`" for index, item in enumerate(what))
+        select = self._filtered(f"SELECT {items} FROM {self._from}", *conditions)
+        return list(run_for_display(self._session, f"{select} {tail}", monitor).rows)
+
+    def ranges(self, rows: int) -> list[str]:
+        if not self._table or not self._is_splittable:
+            raise Problem(
+                "Chunks need a table whose primary key starts with an integer or a date. Remove “chunk_rows”."
+            )
+        count = min(-(-(self._table.estimated_rows or 1) // rows), MOST_CHUNKS)
+        return chunks.split(self._session, self._from, quote(self.key[0]), count)
 
     def head(self, rows: int) -> pa.Table:
         reader = Reader(self._session)
         self._session.execute(f"SET sql_select_limit = {rows:d}")
-        fields = reader.start(self._filtered(self._select))
+        fields = reader.start(self._filtered(self._select()))
         schema = display_schema(fields)
         # A query's own LIMIT overrides the session's, so only the first block is read.
         first = next(reader.batches(Decoder(fields, schema, key=[])), None)
         return pa.Table.from_batches([] if first is None else [first], schema).slice(0, rows)
 
     @contextmanager
-    def streams(self, monitor: Monitor) -> Iterator[list[Stream]]:
+    def streams(self, monitor: Monitor, reading: Reading = EVERYTHING) -> Iterator[list[Stream]]:
+        select = self._select({**self._values, **reading.extras}, must_wrap=bool(reading.conditions))
         with ExitStack() as stack:
-            sessions = share_snapshot(self._session, self._from, self._readers(monitor), stack, monitor)
-            monitor.statement(self._filtered(self._select))
-            conditions = [""]
-            if len(sessions) > 1 and self._table:
-                key = self._table.key[0]
-                conditions = chunks.split(sessions[0], self._from, quote(key), len(sessions))
-                monitor.log(f"{len(sessions)} readers share one snapshot, in {len(conditions)} ranges of “{key}”.")
-            waiting = deque(self._filtered(self._select, condition) for condition in conditions)
-            yield [self._stream(session, _drain(waiting), monitor) for session in sessions]
+            sessions = share_snapshot(self._session, self._from, self._readers(reading, monitor), stack, monitor)
+            monitor.statement(self._filtered(select, *reading.conditions))
+            ranges = [""]
+            if len(sessions) > 1:
+                count = len(sessions) * chunks.CHUNKS_PER_READER
+                ranges = chunks.split(sessions[0], self._from, quote(self.key[0]), count)
+                monitor.log(f"{len(sessions)} readers share one snapshot, in {len(ranges)} ranges of “{self.key[0]}”.")
+            waiting = deque(self._filtered(select, *reading.conditions, part) for part in ranges)
+            yield [self._stream(session, drain(waiting), self.columns, reading, monitor) for session in sessions]
 
-    def _readers(self, monitor: Monitor) -> int:
-        asked = self._selection.readers
-        if asked == 1 or (not asked and (not self._table or (self._table.estimated_rows or 0) < SMALL_TABLE_ROWS)):
+    def stream_of(self, columns: Sequence[str], monitor: Monitor) -> Stream:
+        select = self._filtered(self._select({name: self._values[name] for name in columns}))
+        by_name = {column.name: column for column in self.columns}
+        # A row whose key cannot be read was never copied.
+        reading = Reading(on_bad_row=lambda reason, row: None)
+        return self._stream(self._session, [select], [by_name[name] for name in columns], reading, monitor)
+
+    def _readers(self, reading: Reading, monitor: Monitor) -> int:
+        asked, rows = self._selection.readers, reading.expected_rows
+        rows = (self._table and self._table.estimated_rows) or 0 if rows is None else rows
+        if asked == 1 or (not asked and rows < SMALL_TABLE_ROWS):
             return 1
         if reason := self._why_one_reader():
             monitor.log(f"Using one reader, since {reason}.")
             return 1
-        return asked or min(os.cpu_count() or 1, MOST_READERS_BY_DEFAULT)
+        wanted = asked or min(os.cpu_count() or 1, MOST_READERS_BY_DEFAULT)
+        # One more holds the lock.
+        allowed = max(monitor.connections(self._session.connector, wanted + 1) - 1, 1)
+        if allowed < wanted:
+            monitor.log(f"Using {allowed} reader(s), to keep within the Connection's limit.")
+        return allowed
+
+    @property
+    def _is_splittable(self) -> bool:
+        if not self.key:
+            return False
+        return Reader(self._session).describe(f"SELECT {quote(self.key[0])} FROM {self._from}")[0].code in SPLITTABLE
 
     def _why_one_reader(self) -> str:
         table = self._table
@@ -133,21 +207,24 @@ class MySQLSource:
             return "the Connection says never to lock"
         if re.search(r"\b(select|table)\b", self._filter, re.IGNORECASE):
             return "the filter reads other tables"
-        key = table.key and Reader(self._session).describe(f"SELECT {quote(table.key[0])} FROM {self._from}")
-        if not key or key[0].code not in SPLITTABLE:
+        if not self._is_splittable:
             return "the table has no primary key that starts with an integer or a date"
         return ""
 
-    def _stream(self, session: Session, selects: Iterable[str], monitor: Monitor) -> Stream:
+    def _stream(
+        self, session: Session, selects: Iterable[str], columns: list[SourceColumn], reading: Reading, monitor: Monitor
+    ) -> Stream:
         reader = Reader(session, monitor)
-        schema = pa.schema([(column.name, column.type) for column in self.columns])
+        schema = pa.schema([*((c.name, c.type) for c in columns), *((name, pa.int64()) for name in reading.extras)])
+        expected = [types.arrow_type(self._fields[column.name]) for column in columns]
         for select in selects:
             fields = reader.start(select)
-            if list(map(types.arrow_type, fields)) != list(map(types.arrow_type, self._fields)):
+            if list(map(types.arrow_type, fields[: len(fields) - len(reading.extras)])) != expected:
                 raise Transient("The source's columns changed while the transfer was starting. Try again.")
-            decoder = Decoder(fields, schema, self._table.key if self._table else [])
-            self._decoders.append(decoder)
-            yield from reader.batches(decoder)
+            self._decoders.append(decoder := Decoder(fields, schema, self.key, reading.on_bad_row))
+            for batch in reader.batches(decoder):
+                yield batch
+                monitor.pace(session.connector, len(batch))
 
 
 def _source_column(declared: Column, field: Field, cast: str | None) -> SourceColumn:
@@ -157,19 +234,13 @@ def _source_column(declared: Column, field: Field, cast: str | None) -> SourceCo
         types.arrow_type(field),
         types.longest_text(field),
         types.remark(field),
+        declared.comment,
     )
     if cast == "string" and column.type != pa.binary():
-        return replace(column, type=pa.string(), remark="Copied as text.")
+        was_float = types.type_name(field) if pa.types.is_floating(column.type) else ""
+        return replace(column, type=pa.string(), remark="Copied as text.", was_float=was_float)
     if cast == "binary" and (field.code in types.TEXT or column.type == pa.binary()):
         return replace(column, type=pa.binary(), remark="Copied as bytes.")
     if cast:
         raise Problem(f"Column “{declared.name}” is {declared.type}, which cannot be cast to {cast}. Remove the cast.")
     return column
-
-
-def _drain(waiting: deque[str]) -> Iterator[str]:
-    while True:
-        try:
-            yield waiting.popleft()
-        except IndexError:
-            return

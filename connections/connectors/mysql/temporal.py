@@ -62,9 +62,10 @@ def decode_date(rows: Rows, field: Field) -> tuple[pa.Array, int]:
     if rows.present is not None:
         impossible &= rows.present
     if impossible.any():
-        row = int(impossible.argmax())
-        text = "{:04}-{:02}-{:02}".format(*parts[["year", "month", "day"]][row].tolist())
-        raise BadValue(row, f"{text}, which is not a date of the calendar", "string")
+        bad = np.flatnonzero(impossible)
+        dates = zip(bad.tolist(), parts[["year", "month", "day"]][bad].tolist(), strict=True)
+        what = "{:04}-{:02}-{:02}, which is not a date of the calendar"
+        raise BadValue({row: what.format(*numbers) for row, numbers in dates}, "string")
     days = eves.take(month, mode="clip") + day
     if is_date:
         return rows.array(pa.date32(), days), zero_dates

@@ -11,7 +11,7 @@ WIDEST_DECIMAL = 38
 UNSIGNED_64 = pa.decimal128(20, 0)
 
 # Signed, then unsigned: Hive has no unsigned types, so those take the next size up.
-_INTEGERS = {
+INTEGERS = {
     T.TINY: (pa.int8(), pa.int16()),
     T.SHORT: (pa.int16(), pa.int32()),
     T.INT24: (pa.int32(), pa.int32()),
@@ -54,8 +54,8 @@ _NAMES = {
 
 
 def arrow_type(field: Field) -> pa.DataType:
-    if field.code in _INTEGERS:
-        return _INTEGERS[field.code][field.is_unsigned]
+    if field.code in INTEGERS:
+        return INTEGERS[field.code][field.is_unsigned]
     if field.code in _FIXED:
         return _FIXED[field.code]
     if field.code in TEXT:
@@ -82,20 +82,20 @@ def longest_text(field: Field) -> int | None:
         return None if field.is_binary else field.length // 4
     if field.code in (T.FLOAT, T.DOUBLE):
         return len("-1.2345678901234567e-308")
-    if field.code in _INTEGERS:
+    if field.code in INTEGERS:
         # The declared length is only a display width, which values may exceed.
         return len(str(-(2 ** (arrow_type(field).bit_width - 1)))) if field.code != T.LONGLONG else 20
     # A decimal below one is printed with a zero that its length does not count.
     return field.length + (field.code in DECIMALS)
 
 
-def select_expression(field: Field, quoted_name: str) -> str:
+def select_expression(field: Field, value: str) -> str:
     # BIT comes as bytes from a table but as digits from MAX() or UNION; a number is the same from both.
     if field.code == T.BIT:
-        return f"CAST({quoted_name} AS UNSIGNED) AS {quoted_name}"
+        return f"CAST({value} AS UNSIGNED)"
     if field.code == T.GEOMETRY:
-        return f"ST_AsBinary({quoted_name}) AS {quoted_name}"
-    return quoted_name
+        return f"ST_AsBinary({value})"
+    return value
 
 
 def type_name(field: Field) -> str:
@@ -109,7 +109,7 @@ def type_name(field: Field) -> str:
             return "blob" if field.is_binary else "text"
         return f"varbinary({field.length})" if field.is_binary else f"varchar({longest_text(field)})"
     name = _NAMES.get(field.code, f"type {field.code}")
-    return f"{name} unsigned" if field.is_unsigned and field.code in _INTEGERS else name
+    return f"{name} unsigned" if field.is_unsigned and field.code in INTEGERS else name
 
 
 def remark(field: Field) -> str:

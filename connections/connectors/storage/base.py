@@ -49,6 +49,17 @@ class Storage(Connector):
     def files(self, folder: str) -> list[str]:
         raise NotImplementedError
 
+    def size(self, path: str) -> int:
+        raise NotImplementedError
+
+    def duplicate(self, path: str, to: str) -> None:
+        """Files never change once stored, so the two may share their bytes."""
+        raise NotImplementedError
+
+    def move(self, path: str, to: str) -> None:
+        """The file appears whole. Moving it a second time does nothing."""
+        raise NotImplementedError
+
     def _remove(self, folder: str) -> None:
         raise NotImplementedError
 

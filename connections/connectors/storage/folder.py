@@ -91,6 +91,22 @@ class Folder(Storage):
         with self._explaining():
             return sorted(f"{folder}/{entry.name}" for entry in Path(self.path, folder).iterdir())
 
+    def size(self, path: str) -> int:
+        with self._explaining():
+            return Path(self.path, path).stat().st_size
+
+    def duplicate(self, path: str, to: str) -> None:
+        try:
+            Path(self.path, to).hardlink_to(Path(self.path, path))
+        except OSError:  # some mounts have no links
+            with self.open(path) as original, self.create(to) as file:
+                shutil.copyfileobj(original, file)
+
+    def move(self, path: str, to: str) -> None:
+        with self._explaining():
+            if not Path(self.path, to).exists():
+                Path(self.path, path).rename(Path(self.path, to))
+
     def _remove(self, folder: str) -> None:
         with self._explaining(), suppress(FileNotFoundError):
             shutil.rmtree(Path(self.path, folder))

@@ -1,0 +1,3 @@
+from pipelines.steps.transfer.step import Transfer
+
+STEP = Transfer

@@ -1,0 +1,19 @@
+import pytest
+
+from tests.support.hub import connect
+
+ROUTES = {
+    "own": {},
+    "orc": {"format": "orc"},
+    "acid": {"transactional": True},
+    "no storage": {"format": "text"},
+}
+
+
+@pytest.fixture(params=ROUTES)
+def route(request, hub, sandbox, table):
+    """A transfer's `target`, for each way of publishing."""
+    target = {"table": table} | ROUTES[request.param]
+    return target | (
+        {"connection": connect(sandbox.addresses()["hiveserver2"])} if request.param == "no storage" else {}
+    )
