@@ -8,7 +8,7 @@ from connections.connectors.hive import fingerprints, hql, loading
 from connections.connectors.hive.catalog import HiveCatalog
 from connections.connectors.hive.loading import Load
 from connections.connectors.hive.quoting import TableName, quote
-from connections.connectors.hive.session import Session
+from connections.connectors.hive.session import EXACT_READS, Session
 from connections.connectors.hive.tables import HiveTable
 from connections.connectors.partitions import NULL_VALUE, Partition
 from pipelines.transfer import places, rehearsal, sink
@@ -127,8 +127,10 @@ class Loader:
         """In a table that outlives the session."""
         spare = hql.temporary_name(self._plan.request.table.database)
         self._supervisor.will_create(spare)
-        for statement in (self._load.create_spare(spare), self._load.fill_spare(spare, self._source, key, alive)):
-            self._session.execute(statement, self._supervisor)
+        exact = EXACT_READS if any("binary" in column.type for column in self._load.all_columns) else {}
+        self._session.execute(self._load.create_spare(spare), self._supervisor)
+        self._session.execute(self._load.fill_spare(spare, self._source, key, alive), self._supervisor, exact)
+        self._settings = self._settings | exact
         self._source, self._intent.statements, self._intent.is_durable = spare, [], True
 
 

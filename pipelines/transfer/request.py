@@ -79,6 +79,8 @@ class Request:
         """Settings and a queue would outlive the transfer in a session that others borrow."""
         preamble = hql.preamble(self.options)
         with self.hive.connect() if preamble else self.hive.borrow() as session:
+            if preamble:
+                session.prefer_exact_reads()
             for statement in preamble:
                 session.execute(statement)
             yield session

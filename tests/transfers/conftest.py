@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support import spark
 from tests.support.hub import connect
 
 ROUTES = {
@@ -17,3 +18,9 @@ def route(request, hub, sandbox, table):
     return target | (
         {"connection": connect(sandbox.addresses()["hiveserver2"])} if request.param == "no storage" else {}
     )
+
+
+@pytest.fixture(scope="package")
+def spark_rows(hive):
+    with spark.reader(hive) as rows:
+        yield rows

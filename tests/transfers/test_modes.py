@@ -8,7 +8,7 @@ import pytest
 
 from pipelines.engine import commands
 from pipelines.transfer import carrying
-from tests.support.hub import copy, counts, log, run_here, step, wait
+from tests.support.hub import copy, counts, export, log, run_here, step, wait
 
 PEOPLE = "id INT PRIMARY KEY, name VARCHAR(9), team VARCHAR(9)"
 
@@ -175,3 +175,19 @@ def test_sql_after_runs_again_without_appending_again(hub, mysql, hive, table):
     assert (wait(run).status, step(run).attempt.rows_written, hive.rows(table)) == ("succeeded", 1, [(1,)])
     commands.retry(run, "tester")
     assert (wait(run).status, hive.rows(table)) == ("succeeded", [(1,), (1,)])
+
+
+def test_spark_reads_a_widened_table(hub, mysql, spark_rows, table):
+    for columns, row in {"id INT, x FLOAT": (1, 0.5), "id BIGINT, x DOUBLE": (2**40, 0.1)}.items():
+        mysql.fill(table, columns, [row])
+        hub.succeed(copy(table, mode="append"))
+    assert spark_rows(table) == [(1, 0.5), (2**40, 0.1)]
+
+
+def test_binary_values_survive_a_text_table(hub, mysql, hive, table):
+    mysql.fill(table, "id INT PRIMARY KEY, x BLOB", rows := [(1, b"abcd"), (2, b""), (3, b"\0\xff\n"), (4, b"a")])
+    for where in ("id < 4", "id = 4"):
+        transfer = copy({"table": table, "where": where}, {"table": table, "format": "text"}, mode="upsert")
+        hub.succeed(transfer | {"verify": "full"})
+    hub.succeed(export({"query": f"SELECT * FROM {table} ORDER BY id"}, f"{table}_back"))
+    assert hive.rows(table) == sorted(mysql(f"TABLE {table}_back")) == rows

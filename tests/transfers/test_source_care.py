@@ -19,8 +19,8 @@ from tests.support.waiting import until
 
 def test_all_pipelines_together_keep_within_the_cap(hub, mysql, sandbox, table, name):
     # MySQL itself refuses a third connection.
-    mysql(f"CREATE USER {name} IDENTIFIED BY 'p' WITH MAX_USER_CONNECTIONS 2; GRANT ALL ON shop.* TO {name}")
-    capped = connect(f"mysql://{name}:p@127.0.0.1:{sandbox.ports['mysql']}?max_connections=2")
+    mysql(f"CREATE USER {name} IDENTIFIED BY 'sesame' WITH MAX_USER_CONNECTIONS 2; GRANT ALL ON shop.* TO {name}")
+    capped = connect(f"mysql://{name}:sesame@127.0.0.1:{sandbox.ports['mysql']}?max_connections=2")
     runs = [start(sql("SELECT SLEEP(1)", capped)) for _ in range(3)]
     runs += [start(copy({"connection": capped, "table": "shop.orders"}, f"{table}_{n}", readers=4)) for n in range(2)]
     assert [wait(run).status for run in runs] == ["succeeded"] * 5
@@ -57,7 +57,7 @@ def pair(sandbox, tmp_path_factory):
     try:
         for number in (1, 2):
             folder, port = tmp_path_factory.mktemp("mysql"), processes.free_port()
-            layout = SimpleNamespace(folder=folder, ports={"mysql": port}, password="p")
+            layout = SimpleNamespace(folder=folder, ports={"mysql": port}, password="sesame")
             layout.log = lambda name, folder=folder: folder / f"{name}.log"
             usual = server.program(layout)
             argv = [
@@ -71,7 +71,7 @@ def pair(sandbox, tmp_path_factory):
             usual.wait_until(process, lambda layout=layout: server.is_ready(layout))
             clients.append(MySQLClient(layout, f"own_{number}"))
         primary, replica = clients
-        login = f"SOURCE_PORT = {primary.layout.ports['mysql']}, SOURCE_USER = 'root', SOURCE_PASSWORD = 'p'"
+        login = f"SOURCE_PORT = {primary.layout.ports['mysql']}, SOURCE_USER = 'root', SOURCE_PASSWORD = 'sesame'"
         replica(
             f"CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', {login}, GET_SOURCE_PUBLIC_KEY = 1; START REPLICA"
         )
@@ -88,7 +88,7 @@ def pair(sandbox, tmp_path_factory):
         processes.stop(started, grace_seconds=0)
 
 
-def on(replica, login="root:p", **settings):
+def on(replica, login="root:sesame", **settings):
     return {
         "connection": connect(f"mysql://{login}@127.0.0.1:{replica.layout.ports['mysql']}", **settings),
         "table": "own_1.t",
@@ -119,6 +119,6 @@ def test_a_replica_far_behind_gives_no_green_run(hub, hive, pair, table):
 
 def test_a_read_only_server_whose_lag_cannot_be_seen_is_refused(hub, pair, table):
     _, replica = pair
-    replica("CREATE USER reader IDENTIFIED BY 'p'; GRANT SELECT ON own_1.* TO reader; SET GLOBAL read_only = 1")
-    assert "Grant REPLICATION CLIENT" in hub.fail(copy(on(replica, "reader:p"), table))
-    hub.succeed(copy(on(replica, "reader:p", max_lag_seconds="0"), table))
+    replica("CREATE USER reader IDENTIFIED BY 'sesame'; GRANT SELECT ON own_1.* TO reader; SET GLOBAL read_only = 1")
+    assert "Grant REPLICATION CLIENT" in hub.fail(copy(on(replica, "reader:sesame"), table))
+    hub.succeed(copy(on(replica, "reader:sesame", max_lag_seconds="0"), table))

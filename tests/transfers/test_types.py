@@ -1,4 +1,4 @@
-"""Every MySQL type arrives exactly, as Hive itself reads it back."""
+"""Every MySQL type arrives exactly, as Hive and Spark read it back."""
 
 import hashlib
 import struct
@@ -96,13 +96,14 @@ def every_type(mysql, database):
     return table
 
 
-@pytest.fixture(scope="module", params=["with storage", "without storage"])
+@pytest.fixture(scope="module", params=["with storage", "without storage", "through Spark"])
 def arrived(request, hub, hive, sandbox, every_type):
-    has_storage = request.param == "with storage"
+    has_storage = request.param != "without storage"
+    rows = request.getfixturevalue("spark_rows") if request.param == "through Spark" else hive.rows
     connection = "hiveserver2_default" if has_storage else connect(sandbox.addresses()["hiveserver2"])
     target = f"{every_type}_{has_storage:d}"
     hub.succeed(copy(every_type, {"connection": connection, "table": target}))
-    return hive.columns(target), list(zip(*hive.rows(target), strict=True))
+    return hive.columns(target), list(zip(*rows(target), strict=True))
 
 
 @pytest.mark.parametrize("mysql_type", CASES)

@@ -83,9 +83,8 @@ class Load:
             return statement
         staying = self._old(source, key, alive, f"s.{quote(key[0])} IS NULL AND NOT {_is_dead(key, alive)}")
         old = ", ".join(f"t.{quote(column.name)}" for column in self.all_columns)
-        new = ", ".join(
-            f"{'NULL' if c.name in self.unfilled else quote(c.name)} AS {quote(c.name)}" for c in self.all_columns
-        )
+        nulls = {c.name: f"CAST(NULL AS {c.type})" for c in self.all_columns if c.name in self.unfilled}
+        new = ", ".join(f"{nulls.get(c.name, quote(c.name))} AS {quote(c.name)}" for c in self.all_columns)
         return (
             f"INSERT OVERWRITE TABLE {spare.quoted} SELECT 0, u.* FROM (\n"
             f"SELECT {old} {staying}\nUNION ALL SELECT {new} FROM {source.quoted}\n) u"

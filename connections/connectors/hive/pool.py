@@ -21,9 +21,12 @@ _lock = threading.Lock()
 
 @contextmanager
 def borrow(connector: "HiveServer2") -> Iterator[Session]:
-    session = _take(connector) or connector.connect()
+    kept = _take(connector)
+    session = kept or connector.connect()
     session.connector = connector
     try:
+        if not kept:
+            session.prefer_exact_reads()
         yield session
     finally:
         _give_back(session)

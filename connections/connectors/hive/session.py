@@ -33,6 +33,8 @@ _State = ttypes.TOperationState
 _UNFINISHED = (_State.INITIALIZED_STATE, _State.PENDING_STATE, _State.RUNNING_STATE)
 _SUCCESS = (ttypes.TStatusCode.SUCCESS_STATUS, ttypes.TStatusCode.SUCCESS_WITH_INFO_STATUS)
 _ROWS, _LOG = 0, 1
+# With it on, a job in Hive 4.0 misreads the BINARY values that Hive itself wrote into a text table.
+EXACT_READS = {"hive.vectorized.use.vector.serde.deserialize": "false"}
 
 # PyHive logs statements and rows.
 logging.getLogger("pyhive").setLevel(logging.WARNING)
@@ -107,6 +109,12 @@ class Session:
         identifier = ttypes.THandleIdentifier(*map(bytes.fromhex, ticket.split(":")))
         with suppress(errors.Refused):  # it has ended already
             self._call("CloseSession", ttypes.TCloseSessionReq(ttypes.TSessionHandle(identifier)))
+
+    def prefer_exact_reads(self) -> None:
+        """Where the server allows it. A statement that depends on them also names EXACT_READS itself."""
+        for key, value in EXACT_READS.items():
+            with suppress(errors.Refused):
+                self.execute(f"SET {key}={value}")
 
     def execute(
         self, sql: str, monitor: Monitor = SILENT, settings: Mapping[str, str] | None = None
