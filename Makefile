@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := $(BIN)/uv --system-certs
 
-.PHONY: demo test lint bench lock
+.PHONY: demo test faults lint bench lock
 
 demo: .venv/installed
 	@exec $(BIN)/hivehub demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest
+
+faults: .venv/installed-dev
+	$(BIN)/pytest tests/faults --every-fault -s
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -17,6 +17,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--every-fault", action="store_true", help="Every kind of fault on every route, not one on each.")
+    parser.addoption("--fault-seed", type=int, default=1)
+
+
 @pytest.fixture(scope="session")
 def sandbox():
     """One that was up before stays up, which makes the next `pytest` start at once."""

@@ -160,12 +160,8 @@ class Hub:
 
 def export(source, target, **options):
     """A transfer Step out of Hive."""
-    step = copy(source, target, **options)
-    step["source"]["connection"] = "hiveserver2_default"
-    step["target"] |= {
-        "connection": target.get("connection", "mysql_default") if isinstance(target, dict) else "mysql_default"
-    }
-    return step
+    source, target = ({"table": end} if isinstance(end, str) else end for end in (source, target))
+    return copy({"connection": "hiveserver2_default"} | source, {"connection": "mysql_default"} | target, **options)
 
 
 def counts(run, name="step"):
