@@ -1,0 +1,79 @@
+"""A million rows from Hive into an empty MySQL table, beside Airflow's operator in its faster mode."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from statistics import median
+
+from benchmarks.tables import DATABASE
+from benchmarks.timing import ROUNDS, time_run
+from hivehub.processes import LOOPBACK
+from hivehub.sandbox.layout import Layout
+from tests.support.clients import HiveClient, MySQLClient
+from tests.support.hub import Server, copy, export, save, unique
+
+HEADINGS = ("Work", "Airflow", "HiveHub", "Times as fast", "Worker CPU")
+ROWS = 1_000_000
+AIRFLOW = (
+    "apache-airflow==3.4.1",
+    "apache-airflow-providers-apache-hive==9.7.1",
+    "apache-airflow-providers-mysql[mysql-connector-python]==6.7.1",
+)
+
+
+def measure(server: Server, layout: Layout) -> Iterator[tuple[str, ...]]:
+    database = unique("bench")
+    source, target = f"{database}.source", f"{database}.target"
+    with (
+        closing(HiveClient(layout, database)),
+        closing(MySQLClient(layout, database)) as mysql,
+        tempfile.TemporaryDirectory() as folder,
+    ):
+        python = _install_airflow(Path(folder))
+        time_run(save(copy({"query": f"SELECT * FROM {DATABASE}.lineitem LIMIT {ROWS}"}, source)), server)
+        mysql(f"CREATE TABLE {target} LIKE {DATABASE}.lineitem")
+        pipeline, rounds = save(export(source, target)), []
+        for _ in range(ROUNDS):
+            theirs = _time_airflow(python, layout, database)
+            checksum = mysql(f"CHECKSUM TABLE {target}")
+            mysql(f"TRUNCATE {target}")
+            ours = time_run(pipeline, server)
+            assert (ours.rows, mysql(f"CHECKSUM TABLE {target}")) == (ROWS, checksum)
+            mysql(f"TRUNCATE {target}")
+            rounds.append((theirs, ours.seconds, ours.cpu_seconds))
+    airflow, hivehub, cpu = map(median, zip(*rounds, strict=True))
+    yield (
+        f"{ROWS:,} rows of lineitem",
+        f"{airflow:.1f} s",
+        f"{hivehub:.1f} s",
+        f"{airflow / hivehub:.2f}",
+        f"{cpu:.1f} s",
+    )
+
+
+def _install_airflow(folder: Path) -> Path:
+    uv, python = [str(Path(sys.executable).with_name("uv")), "--system-certs", "--quiet"], folder / "venv/bin/python"
+    # mysqlclient needs a compiler, and either driver only streams the file.
+    (overrides := folder / "overrides.txt").write_text('mysqlclient; sys_platform == "none"')
+    subprocess.run([*uv, "venv", "--python", sys.executable, folder / "venv"], check=True)
+    subprocess.run([*uv, "pip", "install", "--python", python, "--overrides", overrides, *AIRFLOW], check=True)
+    return python
+
+
+def _time_airflow(python: Path, layout: Layout, database: str) -> float:
+    here = {"host": LOOPBACK, "schema": database}
+    hive = {"conn_type": "hiveserver2", "port": layout.ports["hiveserver2"], "login": "hive"}
+    mysql = {"conn_type": "mysql", "port": layout.ports["mysql"], "login": "root", "password": layout.password}
+    environment = os.environ | {
+        "AIRFLOW_HOME": str(python.parents[2]),
+        "AIRFLOW__LOGGING__LOGGING_LEVEL": "ERROR",
+        "AIRFLOW_CONN_HIVESERVER2_DEFAULT": json.dumps(here | hive),
+        "AIRFLOW_CONN_MYSQL_DEFAULT": json.dumps(here | mysql | {"extra": {"client": "mysql-connector-python"}}),
+    }
+    argv = [str(python), "-P", str(Path(__file__).with_name("airflow_export.py")), f"{database}.source", "target"]
+    return float(subprocess.check_output(argv, env=environment).split()[-1])
