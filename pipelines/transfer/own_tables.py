@@ -19,16 +19,20 @@ from pipelines.transfer.workspace import Workspace
 def intend(plan: Plan, batch: Batch, alive: Spool | None, workspace: Workspace) -> Intent:
     request = plan.request
     intent = Intent(workspace.session.ticket, batch.receipt, [])
-    if not plan.table:
-        # Each partition has a folder of its own, so a partitioned table's stays empty.
-        intent.new_root = workspace.new_folders([{}])[0] if plan.static or plan.dynamic else batch.parts[0].folder
-        intent.statements.append(Statement(plan.creation(workspace.storage.uri(intent.new_root))))
-        intent.switches = [Switch(part.partition, None, _place(part)) for part in batch.parts]
-    else:
+    if plan.table:
         # Old files read rightly under the wider types, but new files would not under the old.
         intent.statements += [Statement(sql, "prepares") for sql in plan.widenings(request.table)]
         _Changes(plan, batch, alive, workspace, intent).work_out()
         intent.can_be_undone = request.replaces and all(not s.old or s.old.folder for s in intent.switches)
+    elif plan.static or plan.dynamic:
+        # Each partition has a folder of its own, so the table's stays empty.
+        [intent.new_root] = workspace.new_folders([{}])
+        intent.statements.append(Statement(plan.creation(workspace.storage.uri(intent.new_root))))
+        intent.switches = [Switch(part.partition, None, _place(part)) for part in batch.parts]
+    else:
+        [part] = batch.parts
+        intent.new_root, statistics = part.folder, hql.statistics(part.rows, part.raw_bytes)
+        intent.statements.append(Statement(plan.creation(workspace.storage.uri(part.folder), statistics)))
     intent.statements += places.statements(request, intent.switches)
     return intent
 

@@ -165,5 +165,6 @@ class Plan:
             *(wishes.clustered_by, wishes.buckets, wishes.delimiter or "\x01", self.comment),
         )
 
-    def creation(self, location: str = "") -> str:
-        return hql.create_table(self.request.table, self.stored, self.layout(location))
+    def creation(self, location: str = "", statistics: dict[str, str] | None = None) -> str:
+        layout = replace(self.layout(location), properties=self.properties | (statistics or {}))
+        return hql.create_table(self.request.table, self.stored, layout)

@@ -80,7 +80,7 @@ class Request:
         preamble = hql.preamble(self.options)
         with self.hive.connect() if preamble else self.hive.borrow() as session:
             if preamble:
-                session.prefer_exact_reads()
+                session.tune_reads()
             for statement in preamble:
                 session.execute(statement)
             yield session

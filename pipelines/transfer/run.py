@@ -6,7 +6,9 @@ from contextlib import closing
 from connections.connectors.errors import Problem
 from connections.connectors.hive import hql
 from connections.connectors.hive.catalog import HiveCatalog
+from connections.connectors.hive.errors import Missing, MissingDatabase
 from connections.connectors.hive.session import Session
+from connections.connectors.hive.tables import HiveTable
 from connections.connectors.scripts import Limit
 from pipelines.transfer import own_tables, publish, retention
 from pipelines.transfer.batch import Batch, Stage
@@ -76,11 +78,9 @@ def _take_target(request: Request, session: Session, supervisor: Supervisor) -> 
 
 
 def _copy(request: Request, session: Session, supervisor: Supervisor, gather: Gather) -> Receipt:
-    table = HiveCatalog(session).find(request.table)
+    table = _find_table(request, session, supervisor)
     with closing(Intake(request, table, supervisor)) as intake, Workspace(request, session, supervisor) as workspace:
         plan = intake.plan
-        if not table:
-            _ensure_database(request, session, supervisor, is_planned=True)
         batch, staged = gather(intake, workspace) or (None, None)
         if not batch or not _changes_anything(plan, batch, intake):
             supervisor.remember(intake.marks(is_publishing=False))
@@ -119,14 +119,23 @@ def _changes_anything(plan: Plan, batch: Batch, intake: Intake) -> bool:
     return request.deletes and any(has_lost_keys)
 
 
-def _ensure_database(request: Request, session: Session, supervisor: Supervisor, is_planned: bool = False) -> str:
+def _find_table(request: Request, session: Session, supervisor: Supervisor) -> HiveTable | None:
+    try:
+        return HiveCatalog(session).describe(request.table.database, request.table.table)
+    except Missing as missing:
+        if isinstance(missing, MissingDatabase):  # dropped since this session last saw it
+            _ensure_database(request, session, supervisor)
+        return None
+
+
+def _ensure_database(request: Request, session: Session, supervisor: Supervisor) -> str:
     catalog, database = HiveCatalog(session), request.table.database
     if location := catalog.database_location(database):
         return location
-    if not is_planned:  # a source that cannot be read should leave no empty database behind
-        supervisor.connections(request.origins[0].connector, 1)
-        with request.origins[0].open() as source:
-            make_plan(request, source, None)
+    # A source that cannot be read should leave no empty database behind.
+    supervisor.connections(request.origins[0].connector, 1)
+    with request.origins[0].open() as source:
+        make_plan(request, source, None)
     try:
         session.execute(hql.create_database(database), supervisor)
     except Problem:

@@ -29,6 +29,10 @@ class Missing(Refused):
     """The database, table or partition does not exist."""
 
 
+class MissingDatabase(Missing):
+    pass
+
+
 class SettingForbidden(Refused):
     pass
 
@@ -43,7 +47,9 @@ def explain(text: str | None, server: str, was_running: bool = False) -> Problem
     detail = text.partition("\n\tat ")[0][:LONGEST_DETAIL]
     if re.search("Invalid (Session|Operation)Handle", text):
         return Unanswered(f"{server} ended the session. Try again.")
-    if re.search(r"\[Error (10001|10006|10072)\]|Database .* does not exist", text):
+    if re.search(r"\[Error 10072\]|Database .* does not exist", text):
+        return MissingDatabase(f"{server} has no such database. Check its name.", detail)
+    if re.search(r"\[Error (10001|10006)\]", text):
         return Missing(f"{server} has no such database, table or partition. Check its name.", detail)
     for pattern, advice in _ADVICE.items():
         if found := re.search(pattern, text):

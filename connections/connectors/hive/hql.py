@@ -121,9 +121,12 @@ def set_location(name: TableName, partition: Partition, location: str) -> str:
     return f"ALTER TABLE {target(name, partition)} SET LOCATION {literal(location)}"
 
 
+def statistics(rows: int, raw_bytes: int) -> dict[str, str]:
+    return {"numRows": str(rows), "rawDataSize": str(raw_bytes)}
+
+
 def set_statistics(name: TableName, partition: Partition, rows: int, raw_bytes: int) -> str:
-    statistics = _properties({"numRows": str(rows), "rawDataSize": str(raw_bytes)})
-    return f"ALTER TABLE {target(name, partition)} UPDATE STATISTICS SET {statistics}"
+    return f"ALTER TABLE {target(name, partition)} UPDATE STATISTICS SET {_properties(statistics(rows, raw_bytes))}"
 
 
 def within(partition: Partition, other_keys: Iterable[str] = (), alias: str = "") -> list[str]:

@@ -26,7 +26,7 @@ def borrow(connector: "HiveServer2") -> Iterator[Session]:
     session.connector = connector
     try:
         if not kept:
-            session.prefer_exact_reads()
+            session.tune_reads()
         yield session
     finally:
         _give_back(session)

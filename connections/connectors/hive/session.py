@@ -35,6 +35,8 @@ _SUCCESS = (ttypes.TStatusCode.SUCCESS_STATUS, ttypes.TStatusCode.SUCCESS_WITH_I
 _ROWS, _LOG = 0, 1
 # With it on, a job in Hive 4.0 misreads the BINARY values that Hive itself wrote into a text table.
 EXACT_READS = {"hive.vectorized.use.vector.serde.deserialize": "false"}
+# Otherwise Hive 4 gathers a whole result in its memory before it sends the first row.
+STREAMED_READS = {"hive.fetch.task.caching": "false"}
 
 # PyHive logs statements and rows.
 logging.getLogger("pyhive").setLevel(logging.WARNING)
@@ -110,9 +112,9 @@ class Session:
         with suppress(errors.Refused):  # it has ended already
             self._call("CloseSession", ttypes.TCloseSessionReq(ttypes.TSessionHandle(identifier)))
 
-    def prefer_exact_reads(self) -> None:
-        """Where the server allows it. A statement that depends on them also names EXACT_READS itself."""
-        for key, value in EXACT_READS.items():
+    def tune_reads(self) -> None:
+        """As far as the server allows. A statement that depends on EXACT_READS also names them itself."""
+        for key, value in (EXACT_READS | STREAMED_READS).items():
             with suppress(errors.Refused):
                 self.execute(f"SET {key}={value}")
 
