@@ -111,7 +111,10 @@ class TransferForm(ContentForm):
         self.fields["target__table"].help_text = "{table} and {database} stand for each one's names." * is_many
         unfit = {"auto": not is_many, "replace_partitions": into == "MySQL"}
         self.fields["mode"].choices = [pair for pair in MODES.items() if not unfit.get(pair[0])]  # type: ignore[attr-defined]
-        self.order_fields(["target__table", "source__where", "mode", "watermark", "key", "target__where"])
+        self.order_fields(["target__table", "source__where", "mode", "watermark", "key", "deletes", "target__where"])
+
+    def _is_rare(self, name: str) -> bool:
+        return name != "source__exclude" and super()._is_rare(name)
 
 
 _PARAMETER_PARTS = ("name", "type", "default", "choices", "description")

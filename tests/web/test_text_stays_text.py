@@ -31,6 +31,17 @@ def test_names_rows_and_logs_are_escaped_on_every_page(hub, web, mysql, database
         assert "&lt;i x=" in page and "<i x=" not in page, path
 
 
+def test_watermarks_rejects_and_comparisons_are_escaped(hub, web, mysql, database, table):
+    mysql.fill(source := f"{database}.`{MARKUP}2`", "k VARCHAR(9) PRIMARY KEY, n INT, v TEXT", [(MARKUP, 1, MARKUP)])
+    run = hub.succeed(copy(source, table, mode="append", watermark="n", cast={"v": "int"}, max_rejects=1))
+    many = hub.succeed(copy({"tables": [source]}, f"{table}_{{table}}"))
+    pages = [web.get(page) for page in (run.get_absolute_url(), many.get_absolute_url())]
+    pages += [web.get(f"/pipelines/{run.pipeline}/?tab=watermarks")]
+    pages += [web.post(f"/runs/{run.id}/compare/?step={step(run).id}")]
+    for page in (finished(web, response) for response in pages):
+        assert "&lt;i x=" in page and "<i x=" not in page
+
+
 @pytest.mark.parametrize(("cell", "written"), [("=1+1", "'=1+1"), ("@a", "'@a"), (" +a", "' +a"), ("-5", "-5")])
 def test_a_download_holds_no_formula(hub, web, cell, written):
     run = hub.succeed(sql(f"SELECT '{cell}' AS `=name`"))

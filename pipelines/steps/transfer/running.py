@@ -109,7 +109,7 @@ def run(step: Transfer, context: StepContext) -> StepResult:
         receipt = _run_chunk(request, record, context) if step.chunk_rows else transfer(request, record)
     if not receipt.rejects:
         return StepResult()
-    context.notice(f"{len(receipt.rejects):,} row(s) could not be copied, and were set aside.")
+    context.notice(f"Set aside {len(receipt.rejects):,} row(s) that could not be copied.")
     return StepResult(len(receipt.rejects), ["reason", "row"], receipt.rejects)
 
 
