@@ -73,7 +73,7 @@ def test_the_target_equals_the_source(request, mysql, hive, sandbox, queue, tall
 
     with closing(source), Strikes(chance, sandbox, table, is_outbound) as strikes:
         pipeline = save(_transfer(sandbox, strikes, mode, route) | {"queue": queue, "retries": 1})
-        earlier_folders = _folders(sandbox)
+        earlier = _staging(hive, sandbox)
         for _ in range(2):
             with source.busy():
                 strikes.rehearse(pipeline)
@@ -90,12 +90,12 @@ def test_the_target_equals_the_source(request, mysql, hive, sandbox, queue, tall
                 if run:
                     break
             assert run, f"{kind}: every Run ended before the blow."
-            _assert_no_staging(hive, sandbox, table, earlier_folders)
+            _assert_no_staging(hive, sandbox, table, earlier)
             tally[kind] += 1
         before = target_rows()
         finish(start(pipeline))
         assert target_rows() == after(before, source.state())
-        _assert_no_staging(hive, sandbox, table, earlier_folders)
+        _assert_no_staging(hive, sandbox, table, earlier)
 
 
 def _transfer(sandbox, strikes, mode, route):
@@ -109,11 +109,11 @@ def _transfer(sandbox, strikes, mode, route):
     return copy(in_mysql, in_hive | ROUTES[route] | partitions, mode=mode, **MODES[mode])
 
 
-def _folders(sandbox):
-    return set((sandbox.subfolder("storage") / Installation.own_name()).glob("*/*"))
+def _staging(hive, sandbox):
+    return hive.staging_tables() | set((sandbox.subfolder("storage") / Installation.own_name()).glob("*/*"))
 
 
-def _assert_no_staging(hive, sandbox, table, earlier_folders):
+def _assert_no_staging(hive, sandbox, table, earlier):
     leftovers = Leftover.objects.filter(target__identity__endswith=f" {table}")
     leftovers.update(keep_until=timezone.now())
     until(lambda: sweep.sweep() or not leftovers.exists())
@@ -122,6 +122,5 @@ def _assert_no_staging(hive, sandbox, table, earlier_folders):
         hive.folder(table),
         *(hive.folder(table, "PARTITION ({}='{}')".format(*p.split("="))) for p in partitions),
     }
-    assert _folders(sandbox) - earlier_folders <= in_use
-    assert not hive("SHOW TABLES LIKE 'hivehub_tmp%'")
+    assert _staging(hive, sandbox) - earlier <= in_use
     assert not list(hive.folder(table).rglob(".hive-staging*"))

@@ -76,6 +76,9 @@ class HiveClient:
     def partitions(self, table):
         return [name for (name,) in self(f"SHOW PARTITIONS {table}")]
 
+    def staging_tables(self):
+        return {name for (name,) in self("SHOW TABLES") if name.startswith("hivehub_tmp")}
+
     def has(self, table):
         database, _, name = table.rpartition(".")
         return bool(self(f"SHOW TABLES IN {database or self.database} LIKE '{name}'"))

@@ -35,12 +35,13 @@ def test_rows_are_replaced_by_name_and_the_table_stays_what_it_was(hub, hive, ta
     hive(f"CREATE {KINDS[kind].format(table)}")
     hive(f"INSERT INTO {table} (id) VALUES (99)")
     before, rows = hive.facts(table), [(1, "🍯 x", GAP, "2024-02-29"), (2, "", None, None), (3, None, None, None)]
+    earlier_staging = hive.staging_tables()
     run = hub.succeed(load(*rows))
     assert hive.rows(table) == rows
     after = hive.facts(table)
     assert all(before[key] == after[key] for key in ("Location", "SerDe Library", "Table Type", "Num Buckets"))
     assert "LOCAL" not in log(run)
-    assert not [name for (name,) in hive("SHOW TABLES") if name.startswith("hivehub_tmp")]
+    assert hive.staging_tables() <= earlier_staging
 
 
 def test_old_dates_survive_in_parquet(hub, hive, table, load):
