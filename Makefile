@@ -1,4 +1,5 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= $(or $(shell command -v python$(VERSION)),python3)
 BIN := .venv/bin
 UV := $(BIN)/uv --system-certs
 
@@ -22,9 +23,9 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks
 
 lock: $(BIN)/uv
-	$(UV) pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
+	$(UV) pip compile -q --universal --python-version $(VERSION) --no-header --no-annotate \
 		pyproject.toml -o requirements.lock
-	$(UV) pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
+	$(UV) pip compile -q --universal --python-version $(VERSION) --no-header --no-annotate \
 		pyproject.toml --group dev -c requirements.lock -o requirements-dev.lock
 
 $(BIN)/uv:

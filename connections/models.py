@@ -1,6 +1,6 @@
 import uuid
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any
 
 from django.conf import settings as django_settings
 from django.db import models
@@ -14,14 +14,12 @@ from connections.connectors.errors import Problem
 from connections.connectors.registry import all_connectors, kinds_that_are
 from connections.validation import describe_faults
 
-C = TypeVar("C", bound=Connector)
-
 
 class ConnectionQuerySet(models.QuerySet["Connection"]):
-    def that_are(self, capability: type[Connector]) -> "ConnectionQuerySet":
+    def that_are(self, capability: type[Connector]) -> ConnectionQuerySet:
         return self.filter(kind__in=kinds_that_are(capability))
 
-    def named(self, name: str, capability: type[Connector] = Connector) -> "Connection":
+    def named(self, name: str, capability: type[Connector] = Connector) -> Connection:
         found = self._by_name(name.strip()) if name else self._usual(capability)
         if found and issubclass(found.connector_class, capability):
             return found
@@ -34,11 +32,11 @@ class ConnectionQuerySet(models.QuerySet["Connection"]):
         remedy = f"Did you mean “{nearest[0]}”?" if nearest else "Add it first."
         raise Problem(f"There is no Connection “{name}”. {remedy}")
 
-    def _by_name(self, name: str) -> "Connection | None":
+    def _by_name(self, name: str) -> Connection | None:
         # Every Step asks this, and plain SQL takes a fifth of the time.
         return next(iter(self.raw("SELECT * FROM connections_connection WHERE LOWER(name) = %s", [name.lower()])), None)
 
-    def _usual(self, capability: type[Connector]) -> "Connection | None":
+    def _usual(self, capability: type[Connector]) -> Connection | None:
         fitting = list(self.that_are(capability))
         defaults = (connection for connection in fitting if connection.name == f"{connection.kind}_default")
         return fitting[0] if len(fitting) == 1 else next(defaults, None)
@@ -94,7 +92,7 @@ class Connection(models.Model):
         return pipelines + referring
 
 
-def build_connector(connector_class: type[C], name: str, values: dict[str, Any]) -> C:
+def build_connector[C: Connector](connector_class: type[C], name: str, values: dict[str, Any]) -> C:
     """Checks the settings on each use, and finds the Connections that they name."""
     try:
         connector = connector_class(**values)
@@ -111,7 +109,7 @@ def build_connector(connector_class: type[C], name: str, values: dict[str, Any])
     return connector
 
 
-def connector_named(name: str, capability: type[C]) -> C:
+def connector_named[C: Connector](name: str, capability: type[C]) -> C:
     connector = Connection.objects.named(name, capability).connector()
     assert isinstance(connector, capability)
     return connector

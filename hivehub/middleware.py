@@ -12,7 +12,6 @@ from django.utils.cache import add_never_cache_headers, patch_vary_headers
 
 from connections.connectors.errors import Problem
 
-CONTENT_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'"
 _known_zones = cache(zoneinfo.available_timezones)
 
 
@@ -26,7 +25,6 @@ class PageConventions:
             response = self.get_response(request)
         patch_vary_headers(response, ["HX-Request"])
         add_never_cache_headers(response)
-        response.headers.setdefault("Content-Security-Policy", CONTENT_POLICY)
         return response
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:

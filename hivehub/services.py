@@ -37,7 +37,7 @@ class Site:
     port: int
 
     @classmethod
-    def choose(cls, host: str, port: int | None) -> "Site":
+    def choose(cls, host: str, port: int | None) -> Site:
         for candidate in [port] if port else range(FIRST_PORT, FIRST_PORT + 100):
             if processes.is_free(candidate, host):
                 return cls(host, candidate)
@@ -153,7 +153,7 @@ class Supervised:
 
         self._programs[0].wait_until(self._running[self._programs[0].name], all_alive_and_ready)
 
-    def keep_alive(self, *others: "Supervised") -> None:
+    def keep_alive(self, *others: Supervised) -> None:
         while True:
             time.sleep(1)
             for group in (self, *others):

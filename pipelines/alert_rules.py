@@ -36,7 +36,7 @@ class AlertRules(Schema):
     ] = ""
 
     @model_validator(mode="after")
-    def _tells_someone(self) -> "AlertRules":
+    def _tells_someone(self) -> AlertRules:
         if self.model_fields_set and not (self.email or self.webhook):
             raise ValueError("Alerts need someone to tell. Give “email” or “webhook”.")
         return self

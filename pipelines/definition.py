@@ -75,7 +75,7 @@ class Definition(Schema):
         raise ValueError(f"There is no such time zone. {remedy}")
 
     @classmethod
-    def parse(cls, content: Any) -> "Definition":
+    def parse(cls, content: Any) -> Definition:
         definition = cls.checked(content)
         if not definition.steps:
             raise Invalid([Fault(("steps",), "Add at least one Step.")])

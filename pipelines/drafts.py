@@ -21,7 +21,7 @@ class Editing:
         self.content: Content = json.loads(draft.content)
 
     @classmethod
-    def begin(cls, user_id: Any, base: PipelineVersion | None = None) -> "Editing":
+    def begin(cls, user_id: Any, base: PipelineVersion | None = None) -> Editing:
         content = base.content if base else json.dumps({"steps": {}})
         return cls(Draft.objects.create(user_id=user_id, base=base, content=content))
 

@@ -40,7 +40,7 @@ class Parameter(Schema):
         return {"type": _BY_DEFAULT.get(type(data.get("default")), "text")} | data
 
     @model_validator(mode="after")
-    def _default_is_valid(self) -> "Parameter":
+    def _default_is_valid(self) -> Parameter:
         if self.default is not None:
             self.convert(self.default)
         return self

@@ -28,7 +28,7 @@ class Row(tuple[Any, ...]):
 
     positions: Mapping[str, int]
 
-    def __new__(cls, cells: Iterable[Any], positions: Mapping[str, int]) -> "Row":
+    def __new__(cls, cells: Iterable[Any], positions: Mapping[str, int]) -> Row:
         row = super().__new__(cls, cells)
         row.positions = positions
         return row

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
@@ -12,7 +12,6 @@ from connections.connectors.errors import Problem
 from connections.validation import NAME_PATTERN, NAME_RULE, fault_message
 
 Place = tuple[str | int, ...]
-S = TypeVar("S", bound="Schema")
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class Schema(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, hide_input_in_errors=True)
 
     @classmethod
-    def checked(cls: type[S], data: Any, place: Place = ()) -> S:
+    def checked(cls, data: Any, place: Place = ()) -> Self:
         if isinstance(data, dict):
             data = {key: value for key, value in data.items() if value is not None}
         try:

@@ -35,7 +35,7 @@ class Traits:
     placeholder: str = ""
     choices: dict[str, str] = field(default_factory=dict)
     # The value is the name of another Connection, whose Connector is of this class.
-    refers_to: "type[Connector] | None" = None
+    refers_to: type[Connector] | None = None
 
 
 def traits_of(info: FieldInfo) -> Traits:
@@ -80,14 +80,14 @@ class Connector(BaseModel):
     do_not_call_in_templates: ClassVar[bool] = True
 
     _name: str = PrivateAttr("")
-    _linked: dict[str, "Connector"] = PrivateAttr(default_factory=dict)
+    _linked: dict[str, Connector] = PrivateAttr(default_factory=dict)
 
     @classmethod
     def traits(cls, setting: str) -> Traits:
         return traits_of(cls.model_fields[setting])
 
     @classmethod
-    def links(cls) -> dict[str, "type[Connector]"]:
+    def links(cls) -> dict[str, type[Connector]]:
         """The settings that name another Connection, with what it must be."""
         return {name: other for name in cls.model_fields if (other := cls.traits(name).refers_to)}
 
@@ -100,7 +100,7 @@ class Connector(BaseModel):
         """The settings that the URI holds. The options that it understands are taken out of the URI."""
         raise NotImplementedError
 
-    def bind(self, name: str, linked: dict[str, "Connector"]) -> None:
+    def bind(self, name: str, linked: dict[str, Connector]) -> None:
         self._name, self._linked = name, linked
 
     @property
@@ -162,7 +162,7 @@ class ListsPartitions(Connector):
         """Where a Hive table is if its name does not say."""
         return "default"
 
-    def partitions(self, name: "TableName", metastore_database: str = "") -> "Partitions | None":
+    def partitions(self, name: TableName, metastore_database: str = "") -> Partitions | None:
         """None if there is no such table."""
         raise NotImplementedError
 
@@ -176,5 +176,5 @@ class Transferable(Browsable):
 class Readable(Transferable):
     """Can be the source of a transfer into Hive."""
 
-    def open_source(self, selection: "Selection") -> AbstractContextManager["Source"]:
+    def open_source(self, selection: Selection) -> AbstractContextManager[Source]:
         raise NotImplementedError

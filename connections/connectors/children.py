@@ -14,7 +14,7 @@ _INHERITED = re.compile(r"PATH|HOME|USER|TZ|JAVA_HOME|SSL_CERT_\w+|(HADOOP|HIVE|
 
 
 @contextmanager
-def child(argv: list[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+def child(argv: list[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
     environment = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
     environment["LC_ALL"] = "C.UTF-8"
     process = subprocess.Popen(argv, env=environment, stdin=subprocess.DEVNULL, start_new_session=True, **options)

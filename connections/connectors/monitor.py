@@ -27,11 +27,11 @@ class Monitor:
     def check(self) -> None:
         """Raises when the work should stop."""
 
-    def connections(self, connector: "Connector", wanted: int) -> int:
+    def connections(self, connector: Connector, wanted: int) -> int:
         """How many connections to that server the work may hold in all: at least one."""
         return wanted
 
-    def pace(self, connector: "Connector", rows: int) -> None:
+    def pace(self, connector: Connector, rows: int) -> None:
         """Told of the rows just read. Returns when more may be."""
 
 

@@ -5,15 +5,14 @@ from collections.abc import Callable, Collection, Generator, Iterator, Mapping, 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Literal, Protocol
 
 import pyarrow as pa
 
 from connections.connectors.errors import Problem
 from connections.connectors.monitor import Monitor
 
-T = TypeVar("T")
-Stream = Generator[pa.RecordBatch, None, None]
+Stream = Generator[pa.RecordBatch]
 BadRow = Callable[[str, dict[str, Any]], None]
 # Columns that a source computes beside the chosen ones start with this, as no name in Hive does.
 EXTRA = "#"
@@ -148,7 +147,7 @@ def find_column(name: str, names: Collection[str]) -> str:
     raise Problem(f"The source has no column “{name}”. {remedy}")
 
 
-def drain(waiting: deque[T]) -> Iterator[T]:
+def drain[T](waiting: deque[T]) -> Iterator[T]:
     """Lets several threads take work from one queue."""
     while True:
         try:

@@ -33,7 +33,7 @@ class Stages:
             self.done[-1].seconds = time.monotonic() - self._started
 
     @contextmanager
-    def recording(self) -> Iterator["Stages"]:
+    def recording(self) -> Iterator[Stages]:
         try:
             yield self
             self.end("succeeded")

@@ -46,7 +46,7 @@ def query(connection: str, sql: str, as_csv: bool, as_json: bool) -> None:
         raise Problem(problem.message, mask(problem.detail, connector.secrets())) from None
 
 
-def _print_json(result: "Result") -> None:
+def _print_json(result: Result) -> None:
     from pipelines.results import as_json
 
     names = [column.name for column in result.columns]
@@ -58,7 +58,7 @@ def _print_json(result: "Result") -> None:
     sys.stdout.write("\n]\n")
 
 
-def _print_table(result: "Result") -> None:
+def _print_table(result: Result) -> None:
     from pipelines.results import as_text
 
     rows = (["NULL" if cell is None else as_text(cell) for cell in row] for row in result.rows)

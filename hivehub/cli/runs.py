@@ -14,7 +14,7 @@ STATUSES = ["queued", "running", "waiting", "succeeded", "failed", "cancelled", 
 id_argument = click.argument("id", type=click.IntRange(1))
 
 
-def _run(id: int) -> "Run":
+def _run(id: int) -> Run:
     from pipelines.models import Run
 
     if not (run := Run.objects.filter(id=id).first()):
@@ -22,7 +22,7 @@ def _run(id: int) -> "Run":
     return run
 
 
-def _step(run: "Run", name: str | None) -> "StepRun":
+def _step(run: Run, name: str | None) -> StepRun:
     """Without a name, the Run's only transfer."""
     if not name:
         transfers = [step_run for step_run in run.step_runs.filter(key="") if step_run.step.kind == "transfer"]

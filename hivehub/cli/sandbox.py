@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from hivehub.sandbox.control import Sandbox
 
 
-def own_sandbox() -> "Sandbox":
+def own_sandbox() -> Sandbox:
     from hivehub.home import home
     from hivehub.sandbox.control import Sandbox
 

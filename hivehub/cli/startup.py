@@ -5,11 +5,8 @@ import gc
 import getpass
 import os
 from collections.abc import Callable
-from typing import ParamSpec
 
 from connections.connectors.errors import Problem
-
-P = ParamSpec("P")
 
 
 def open_home() -> None:
@@ -37,7 +34,7 @@ def open_home() -> None:
         gc.enable()
 
 
-def in_home(command: Callable[P, None]) -> Callable[P, None]:
+def in_home[**P](command: Callable[P, None]) -> Callable[P, None]:
     @functools.wraps(command)
     def prepared(*arguments: P.args, **options: P.kwargs) -> None:
         open_home()

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 wait_option = click.option("--wait", is_flag=True, help="Wait for the end; exit with 0 only on success.")
 
 
-def report(run: "Run", wait: bool, as_json: bool) -> None:
+def report(run: Run, wait: bool, as_json: bool) -> None:
     from pipelines.engine import health
 
     for complaint in health.complaints():
@@ -25,7 +25,7 @@ def report(run: "Run", wait: bool, as_json: bool) -> None:
         raise SystemExit(1)
 
 
-def show(run: "Run", as_json: bool) -> None:
+def show(run: Run, as_json: bool) -> None:
     from pipelines.durations import in_words
     from pipelines.reports import run_as_json
 
@@ -45,7 +45,7 @@ def show(run: "Run", as_json: bool) -> None:
             click.echo(f"    {mark(item.status)} {_line(item)}{harmless(f'. {item.cause}') * bool(item.error)}")
 
 
-def _line(step_run: "StepRun") -> str:
+def _line(step_run: StepRun) -> str:
     from pipelines.results import as_text
 
     attempt, value = step_run.attempt, step_run.result.value
@@ -58,7 +58,7 @@ def _line(step_run: "StepRun") -> str:
     return harmless(f"{step_run}: {', '.join(parts)}{'. ' * bool(step_run.note)}{step_run.note}", keep="")
 
 
-def _wait(run: "Run") -> None:
+def _wait(run: Run) -> None:
     from rich.console import Console
     from rich.live import Live
     from rich.text import Text

@@ -19,16 +19,16 @@ COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy
 
 
 def mysql() -> Path:
-    return _conda_environment("mysql", ["mysql-server=8.4", "mysql-client=8.4"])
+    return conda_environment("mysql", ["mysql-server=8.4", "mysql-client=8.4"])
 
 
 def redis() -> Path:
-    return _conda_environment("redis", ["redis-server>=7"])
+    return conda_environment("redis", ["redis-server>=7"])
 
 
 def java() -> Path:
     # Hive 4.0 runs on Java 8 only.
-    return _conda_environment("java", ["openjdk=8", "maven=3.9"])
+    return conda_environment("java", ["openjdk=8", "maven=3.9"])
 
 
 def jars(name: str) -> Path:
@@ -56,7 +56,7 @@ def _cached(name: str, recipe: str, install: Callable[[Path], None]) -> Path:
     return folder
 
 
-def _conda_environment(name: str, packages: list[str]) -> Path:
+def conda_environment(name: str, packages: list[str]) -> Path:
     async def install(folder: Path) -> None:
         import rattler
 

@@ -20,7 +20,7 @@ class Layout:
     ports: dict[str, int]
 
     @classmethod
-    def load(cls, folder: Path) -> "Layout":
+    def load(cls, folder: Path) -> Layout:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         saved = keep(
             folder / "sandbox.json",

@@ -18,7 +18,7 @@ from connections.connectors.errors import Cancelled, Problem
 from connections.connectors.masking import mask
 from connections.connectors.monitor import Monitor
 from connections.connectors.scripts import ScriptOptions
-from connections.models import C, connector_named
+from connections.models import connector_named
 from pipelines import durations, results
 from pipelines.engine import rows, states
 from pipelines.engine.seats import Seats
@@ -60,7 +60,7 @@ class StepContext(Monitor):
     def renderer(self) -> Renderer:
         return Renderer(scope.names_for(self.step_run), self.hide)
 
-    def connector(self, name: str, capability: type[C]) -> C:
+    def connector[C: Connector](self, name: str, capability: type[C]) -> C:
         connector = connector_named(name, capability)
         self.hide(*connector.secrets())
         return connector

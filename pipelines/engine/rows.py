@@ -1,19 +1,17 @@
 """Plain SQL for what every Step and tick does: Django takes ten times longer to build a query than to run it."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db import connection
 from django.db.models import Model
 from django.utils import timezone
 
-M = TypeVar("M", bound=Model)
 
-
-def fetch(model: type[M], where: str, *values: Any) -> list[M]:
+def fetch[M: Model](model: type[M], where: str, *values: Any) -> list[M]:
     return list(model._default_manager.raw(f"SELECT * FROM {model._meta.db_table} WHERE {where}", values))
 
 
-def get(model: type[M], id: int | None) -> M:
+def get[M: Model](model: type[M], id: int | None) -> M:
     return fetch(model, "id = %s", id)[0]
 
 

@@ -121,14 +121,14 @@ class TransferRecord(TransferReport, Supervisor):
         handover = self._context.step_run.handover
         return _RECEIPT.validate_json(handover) if handover else None
 
-    def recall(self, origin: Origin) -> "Mark | None":
+    def recall(self, origin: Origin) -> Mark | None:
         return self._keeper.recall(origin)
 
     def doubt(self, origin: Origin, reason: str) -> None:
         self._keeper.doubt(origin, reason)
 
     @transaction.atomic
-    def remember(self, marks: dict[str, "Mark"]) -> None:
+    def remember(self, marks: dict[str, Mark]) -> None:
         if marks:
             self._store("")
             self._keeper.store(marks, is_pending=False)
@@ -157,7 +157,7 @@ class TransferRecord(TransferReport, Supervisor):
         return storage.uri(folder)
 
     @transaction.atomic
-    def will_publish(self, intent: Intent, marks: dict[str, "Mark"] | None = None) -> None:
+    def will_publish(self, intent: Intent, marks: dict[str, Mark] | None = None) -> None:
         self._store(encryption.seal(_INTENT.dump_json(intent)))
         if marks is not None:
             watermarks.forget_pending(self._target)

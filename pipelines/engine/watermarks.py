@@ -25,13 +25,13 @@ _REPLACED = "the table's rows were replaced, so it may hold some that are still 
 class Keeper:
     """The Watermarks of one transfer, which holds the Target's lock."""
 
-    def __init__(self, target: Target, request: "Request", step_run: StepRun) -> None:
+    def __init__(self, target: Target, request: Request, step_run: StepRun) -> None:
         self._target, self._request = target, request
         self._user: dict[str, Any] = {"pipeline_id": step_run.run.pipeline_id, "step": str(step_run)}
         self._rows: dict[str, Watermark] = {}
         self._identities: dict[str, dict[str, Any]] = {}
 
-    def recall(self, origin: "Origin") -> "Mark | None":
+    def recall(self, origin: Origin) -> Mark | None:
         request, selection = self._request, origin.selection
         texts = (" ".join((text or "").split()) for text in (selection.where, selection.query))
         scope = hashlib.sha256(repr((Connection.objects.named(origin.connector.name).id, *texts)).encode()).hexdigest()
@@ -59,7 +59,7 @@ class Keeper:
         is_own = all(getattr(row, name) == value for name, value in self._user.items())
         return not is_own and bool(row.pipeline and row.step.partition("[")[0] in row.pipeline.definition.steps)
 
-    def doubt(self, origin: "Origin", reason: str, is_blocked: bool = False) -> NoReturn:
+    def doubt(self, origin: Origin, reason: str, is_blocked: bool = False) -> NoReturn:
         row = self._rows.get(origin.name) or self._new(origin.name)
         Watermark.objects.filter(id=row.id).update(doubt=reason, is_blocked=is_blocked, **self._user)
         raise Problem(
@@ -72,7 +72,7 @@ class Keeper:
             is_for_append=self._request.mode == "append", **self._identities[name], **more
         )
 
-    def store(self, marks: dict[str, "Mark"], is_pending: bool) -> None:
+    def store(self, marks: dict[str, Mark], is_pending: bool) -> None:
         for name, mark in marks.items():
             facts = {field.name: getattr(mark, field.name) for field in fields(mark) if field.name != "rows"}
             self._new(name, facts=facts, rows=mark.rows.tobytes(), is_pending=True, supersedes=self._rows.get(name))
@@ -80,7 +80,7 @@ class Keeper:
             advance(self._target)
 
 
-def _as_mark(row: Watermark) -> "Mark":
+def _as_mark(row: Watermark) -> Mark:
     import numpy as np
 
     from pipelines.transfer.window import ROW, Mark

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class PipelineQuerySet(models.QuerySet["Pipeline"]):
-    def named(self, name: str) -> "Pipeline":
+    def named(self, name: str) -> Pipeline:
         if found := self.select_related("current").filter(name__iexact=name.strip()).first():
             return found
         nearest = get_close_matches(name, self.values_list("name", flat=True), n=1)
@@ -48,12 +48,12 @@ class Pipeline(models.Model):
         return reverse("pipeline", args=[self.name])
 
     @property
-    def version(self) -> "PipelineVersion":
+    def version(self) -> PipelineVersion:
         assert self.current
         return self.current
 
     @property
-    def definition(self) -> "Definition":
+    def definition(self) -> Definition:
         return self.version.definition
 
 
@@ -74,12 +74,12 @@ class PipelineVersion(models.Model):
         return f"version {self.number}"
 
     @property
-    def definition(self) -> "Definition":
+    def definition(self) -> Definition:
         return _parse(self.content)
 
 
 @lru_cache(maxsize=2048)
-def _parse(content: str) -> "Definition":
+def _parse(content: str) -> Definition:
     from pipelines.definition import Definition
 
     return Definition.parse(json.loads(content))

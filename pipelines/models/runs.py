@@ -185,7 +185,7 @@ class StepRun(Timed):
         return f"{reverse('run', args=[self.run_id])}?step={self.id}"
 
     @property
-    def step(self) -> "Step":
+    def step(self) -> Step:
         return self.run.version.definition.step(self.name)
 
     @property

@@ -136,7 +136,7 @@ class Step(StepOptions):
     def has_items(self) -> bool:
         return bool(self.item_rule)
 
-    def items(self, context: "StepContext") -> dict[str, Any]:
+    def items(self, context: StepContext) -> dict[str, Any]:
         """By key, the items that it runs for."""
         items = context.renderer.value(self.for_each)
         if not isinstance(items, list | tuple):
@@ -169,9 +169,9 @@ class Step(StepOptions):
         """What running it for a past date changes or sends."""
         return ""
 
-    def preview(self, renderer: "Renderer") -> str:
+    def preview(self, renderer: Renderer) -> str:
         """The SQL that it would send, where it has any."""
         return ""
 
-    def run(self, context: "StepContext") -> StepResult:
+    def run(self, context: StepContext) -> StepResult:
         raise NotImplementedError

@@ -55,7 +55,7 @@ class Check(Step):
         )
 
     @model_validator(mode="after")
-    def _asserts_something(self) -> "Check":
+    def _asserts_something(self) -> Check:
         if not (self._asserts_about_rows or self.sql):
             raise ValueError("Assert something: min_rows, max_rows, unique, not_null, fresh or sql.")
         if self._asserts_about_rows and bool(self.table) == bool(self.query):
@@ -68,7 +68,7 @@ class Check(Step):
     def described(self) -> str:
         return self.table or " ".join((self.query or self.sql).split())
 
-    def run(self, context: "StepContext") -> results.StepResult:
+    def run(self, context: StepContext) -> results.StepResult:
         connector = context.connector(self.connection, Queryable)
         findings: list[Finding] = []
         if self._asserts_about_rows:
@@ -84,7 +84,7 @@ class Check(Step):
             raise Problem(f"The check of {self.table or 'the query'} failed: {'; '.join(failed)}.")
         return results.StepResult(True, ["assertion", "found"], [finding[:2] for finding in findings])
 
-    def _about_rows(self, context: "StepContext", dialect: Dialect, ask: Ask) -> Iterator[Finding]:
+    def _about_rows(self, context: StepContext, dialect: Dialect, ask: Ask) -> Iterator[Finding]:
         renderer, quote = context.renderer, dialect.quote
         rows_of = ".".join(quote(part.strip().strip("`")) for part in renderer.text(self.table).split("."))
         if self.query:
@@ -111,7 +111,7 @@ class Check(Step):
             )
             yield f"unique {', '.join(self.unique)}", f"{repeated:,} repeated value(s)", not repeated
 
-    def _freshness(self, latest: Any, context: "StepContext") -> Finding:
+    def _freshness(self, latest: Any, context: StepContext) -> Finding:
         asserted = f"“{self.fresh}” within {self.max_age}"
         if latest is None:
             return asserted, "no value", False

@@ -53,7 +53,7 @@ def chosen(monitor: Monitor, choice: Choice) -> list[Partition]:
     return [partition for partition, day in zip(found, days, strict=True) if day and day < choice.before]
 
 
-def first_kept_day(renderer: "Renderer", age: str) -> date | None:
+def first_kept_day(renderer: Renderer, age: str) -> date | None:
     if not age:
         return None
     # A ds in the future must not reach partitions that are still young.
@@ -77,7 +77,7 @@ class DropPartitions(Step):
     dry_run: Annotated[bool, Field(title="Only list them")] = False
 
     @model_validator(mode="after")
-    def _chooses(self) -> "DropPartitions":
+    def _chooses(self) -> DropPartitions:
         if not (self.older_than or self.filter.strip()):
             raise ValueError("Say which partitions: give “older_than”, “filter” or both.")
         return self
@@ -90,7 +90,7 @@ class DropPartitions(Step):
     def effect(self) -> str:
         return "" if self.dry_run else f"Drops partitions of {self.table}."
 
-    def choice(self, renderer: "Renderer") -> Choice:
+    def choice(self, renderer: Renderer) -> Choice:
         hive, condition = (
             connector_named(self.connection, HiveServer2),
             renderer.sql(self.filter, FILTER).strip(),
@@ -100,7 +100,7 @@ class DropPartitions(Step):
         before = first_kept_day(renderer, self.older_than)
         return Choice(hive, TableName.parse(renderer.text(self.table), hive.database), condition, self.key, before)
 
-    def run(self, context: "StepContext") -> StepResult:
+    def run(self, context: StepContext) -> StepResult:
         from pipelines.engine.targets import release_partition_folders
 
         choice = self.choice(context.renderer)

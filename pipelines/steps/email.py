@@ -59,7 +59,7 @@ class Email(Step):
     def effect(self) -> str:
         return f"Sends a mail to {', '.join(self.to)}."
 
-    def run(self, context: "StepContext") -> StepResult:
+    def run(self, context: StepContext) -> StepResult:
         renderer, message = context.renderer, EmailMessage()
         to = [address for template in self.to for address in as_list(renderer.text(template))]
         if not to or not all(re.fullmatch(ADDRESS_PATTERN, address) for address in to):

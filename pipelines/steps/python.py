@@ -49,7 +49,7 @@ class Python(Step):
     def effect(self) -> str:
         return f"Calls {self.function}."
 
-    def run(self, context: "StepContext") -> results.StepResult:
+    def run(self, context: StepContext) -> results.StepResult:
         module, _, function = self.function.replace(":", ".").rpartition(".")
         if not settings.PYTHON_FOLDER:
             raise Problem("Python Steps are off. The administrator turns them on with HIVEHUB_PYTHON_FOLDER.")
@@ -68,14 +68,14 @@ class Python(Step):
                     theirs.close()
                     ours.send_bytes(results.pack(request).encode())
                     return results.StepResult(self._serve(ours, tail, context))
-            except (EOFError, ConnectionError):
+            except EOFError, ConnectionError:
                 raise Problem(
                     f"{self.function} ended with status {process.poll()} before it returned. See the log."
                 ) from None
             finally:
                 tail.relay(is_last=True)
 
-    def _serve(self, link: Connection, tail: Tail, context: "StepContext") -> Any:
+    def _serve(self, link: Connection, tail: Tail, context: StepContext) -> Any:
         """The function asks and this process answers, so that it never holds a password."""
         while True:
             context.check()
@@ -95,7 +95,7 @@ class Python(Step):
                     link.send_bytes(results.pack(answer).encode())
 
 
-def _answer(question: list[Any], context: "StepContext") -> Any:
+def _answer(question: list[Any], context: StepContext) -> Any:
     match question:
         case ["step", name]:
             if name not in context.run.version.definition.ancestors[context.step_run.name]:

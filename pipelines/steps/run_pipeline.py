@@ -42,7 +42,7 @@ class RunPipeline(Step):
     def effect(self) -> str:
         return f"Runs the Pipeline {self.pipeline}."
 
-    def run(self, context: "StepContext") -> StepResult:
+    def run(self, context: StepContext) -> StepResult:
         called = Run.objects.filter(caller__step_run=context.step_run).first()
         if not called or not (called.caller_id == context.attempt.id or called.is_active):
             called = self._start(context)
@@ -54,7 +54,7 @@ class RunPipeline(Step):
             raise Problem(f"{called} of “{called.pipeline}” did not succeed. Open it for the cause.", called.error)
         return StepResult(called.id)
 
-    def _start(self, context: "StepContext") -> Run:
+    def _start(self, context: StepContext) -> Run:
         from pipelines.engine import states
 
         other, own = Pipeline.objects.named(self.pipeline), context.run

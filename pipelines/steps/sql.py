@@ -65,10 +65,10 @@ class Sql(Step):
     def effect(self) -> str:
         return "" if self.is_repeatable else f"Runs a script that writes, on {self.connection}."
 
-    def preview(self, renderer: "Renderer") -> str:
+    def preview(self, renderer: Renderer) -> str:
         return renderer.sql(self.sql, connector_named(self.connection, Queryable).dialect)
 
-    def run(self, context: "StepContext") -> results.StepResult:
+    def run(self, context: StepContext) -> results.StepResult:
         connector, renderer = context.connector(self.connection, Queryable), context.renderer
         options = ScriptOptions(
             renderer.text(self.database).strip(),
@@ -85,7 +85,7 @@ class Sql(Step):
         return kept
 
 
-def _variable(name: str, template: str, renderer: "Renderer") -> str:
+def _variable(name: str, template: str, renderer: Renderer) -> str:
     """Hive pastes a variable into the script as it is, so what a template put into it must be harmless anywhere."""
 
     def harmless(text: str) -> str:

@@ -39,7 +39,7 @@ class TableStats(Step):
     def described(self) -> str:
         return self.table
 
-    def run(self, context: "StepContext") -> StepResult:
+    def run(self, context: StepContext) -> StepResult:
         from connections.connectors.hive.catalog import HiveCatalog
         from connections.connectors.source import find_column
 

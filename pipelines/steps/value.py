@@ -24,7 +24,7 @@ class Value(Step):
     def described(self) -> str:
         return self.expression
 
-    def run(self, context: "StepContext") -> StepResult:
+    def run(self, context: StepContext) -> StepResult:
         return StepResult(context.renderer.value(self.expression))
 
 

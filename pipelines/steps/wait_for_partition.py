@@ -45,7 +45,7 @@ class WaitForPartition(Sensor):
     ] = ""
 
     @model_validator(mode="after")
-    def _names_or_filter(self) -> "WaitForPartition":
+    def _names_or_filter(self) -> WaitForPartition:
         if bool(self.partitions) == bool(self.table) or bool(self.table) != bool(self.filter):
             raise ValueError("Give either “partitions”, or “table” with “filter”.")
         return self
@@ -54,7 +54,7 @@ class WaitForPartition(Sensor):
     def described(self) -> str:
         return ", ".join(self.partitions) or f"{self.table} where {self.filter}"
 
-    def run(self, context: "StepContext") -> StepResult:
+    def run(self, context: StepContext) -> StepResult:
         connector, renderer = context.connector(self.connection, ListsPartitions), context.renderer
         context.connections(connector, 1)
 

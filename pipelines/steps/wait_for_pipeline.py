@@ -28,7 +28,7 @@ class WaitForPipeline(Sensor):
     def described(self) -> str:
         return f"{self.pipeline} {self.step}".strip()
 
-    def run(self, context: "StepContext") -> StepResult:
+    def run(self, context: StepContext) -> StepResult:
         other = Pipeline.objects.named(self.pipeline)
         if self.step and self.step not in other.definition.steps:
             raise Problem(f"“{other}” has no Step “{self.step}”. Its Steps are {', '.join(other.definition.steps)}.")

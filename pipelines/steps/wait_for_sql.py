@@ -32,10 +32,10 @@ class WaitForSql(Sensor):
     def described(self) -> str:
         return " ".join(self.sql.split())
 
-    def preview(self, renderer: "Renderer") -> str:
+    def preview(self, renderer: Renderer) -> str:
         return renderer.sql(self.sql, connector_named(self.connection, Queryable).dialect)
 
-    def run(self, context: "StepContext") -> results.StepResult:
+    def run(self, context: StepContext) -> results.StepResult:
         connector = context.connector(self.connection, Queryable)
         result = context.ask(connector, context.renderer.sql(self.sql, connector.dialect))
         if not results.is_true(result.value):

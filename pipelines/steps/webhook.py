@@ -31,7 +31,7 @@ class PostToWebhook(Step):
     payload: Annotated[dict[str, Any], Templated(), Field(title="More JSON fields"), Traits(rare=True)] = {}
 
     @model_validator(mode="after")
-    def _says_something(self) -> "PostToWebhook":
+    def _says_something(self) -> PostToWebhook:
         if not (self.text or self.payload):
             raise ValueError("Give “text” or “payload”.")
         return self
@@ -48,7 +48,7 @@ class PostToWebhook(Step):
     def effect(self) -> str:
         return f"Posts to {self.connection}."
 
-    def run(self, context: "StepContext") -> StepResult:
+    def run(self, context: StepContext) -> StepResult:
         text = {"text": context.renderer.text(self.text, slack_text)} if self.text else {}
         context.connector(self.connection, Webhook).post(text | as_json(context.renderer.native(self.payload)))
         context.log(f"Posted to “{self.connection}”.")

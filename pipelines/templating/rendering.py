@@ -120,7 +120,7 @@ def _explaining(source: str) -> Iterator[None]:
     """A template is a person's own code, so whatever it raises is theirs to correct."""
     try:
         yield
-    except (Problem, Cancelled):
+    except Problem, Cancelled:
         raise
     except Exception as error:
         raise Problem(f"A template failed: {str(error).removesuffix('.')}. Correct it.", source[:300]) from None

@@ -3,14 +3,11 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from connections.connectors.base import Connector
 from connections.connectors.errors import Cancelled
 from connections.connectors.monitor import Monitor
 from pipelines.transfer.supervisor import Counts, Reporter
-
-T = TypeVar("T")
 
 
 class Copy(Monitor):
@@ -23,7 +20,7 @@ class Copy(Monitor):
         self.read = self.written = 0
         self.add()
 
-    def each(self, work: Callable[[T], None], jobs: Sequence[T], threads: int | None = None) -> None:
+    def each[T](self, work: Callable[[T], None], jobs: Sequence[T], threads: int | None = None) -> None:
         def guarded(job: T) -> None:
             try:
                 self.check()

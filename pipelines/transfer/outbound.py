@@ -141,7 +141,7 @@ class _Filling:
         self.count = 0
         self.fingerprints: list[int] = []
 
-    def run(self, before: list[str], pages: Iterator[list[pa.Array]]) -> "_Filling":
+    def run(self, before: list[str], pages: Iterator[list[pa.Array]]) -> _Filling:
         request, table, reporter = self._request, self._table, self._reporter
         lists = (list(literals.rows_of(list(self._slots.values()), [page[i] for i in self._slots])) for page in pages)
         reporter.phase("copying")

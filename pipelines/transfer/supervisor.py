@@ -45,7 +45,7 @@ class Supervisor(Reporter):
         """What an earlier Attempt at this same work published."""
         raise NotImplementedError
 
-    def recall(self, origin: Origin) -> "Mark | None":
+    def recall(self, origin: Origin) -> Mark | None:
         """Raises where a person must first say how to go on."""
         raise NotImplementedError
 
@@ -53,7 +53,7 @@ class Supervisor(Reporter):
         """Raises, and leaves the Watermark for a person to decide."""
         raise NotImplementedError
 
-    def remember(self, marks: dict[str, "Mark"]) -> None:
+    def remember(self, marks: dict[str, Mark]) -> None:
         """For a Run that publishes nothing."""
         raise NotImplementedError
 
@@ -69,7 +69,7 @@ class Supervisor(Reporter):
     def will_drop(self, session: Session, partitions: list[Partition]) -> None:
         raise NotImplementedError
 
-    def will_publish(self, intent: Intent, marks: dict[str, "Mark"] | None = None) -> None:
+    def will_publish(self, intent: Intent, marks: dict[str, Mark] | None = None) -> None:
         """Must store the intent, or raise if the work was cancelled or handed to another worker."""
         raise NotImplementedError
 

@@ -14,13 +14,12 @@ SETTINGS = {
     "spark.driver.bindAddress": LOOPBACK,
     "spark.driver.host": LOOPBACK,
     "spark.sql.session.timeZone": "UTC",
-    "spark.sql.parquet.datetimeRebaseModeInRead": "CORRECTED",
 }
 
 
 @contextmanager
 def reader(hive):
-    """Spark 3's Metastore client cannot talk to Hive 4, so it is handed the columns and folder that Hive reports."""
+    """It is handed the columns and folder that Hive reports."""
 
     def rows(table):
         columns = hive.columns(table)
@@ -30,9 +29,9 @@ def reader(hive):
             f"STRING(`{name}`)" if type in ("date", "timestamp") else f"`{name}`" for name, type in columns.items()
         ]
         found = frame.parquet(str(hive.folder(table))).selectExpr(*wanted).collect()
-        return sorted((tuple(map(_value, row, columns.values())) for row in found), key=lambda row: row[0])
+        return sorted((tuple(map(_value, row, columns.values(), strict=True)) for row in found), key=lambda row: row[0])
 
-    os.environ["JAVA_HOME"] = str(downloads.java())
+    os.environ["JAVA_HOME"] = str(downloads.conda_environment("spark-java", ["openjdk=25"]) / "lib/jvm")
     with SparkSession.builder.master("local[1]").config(map=SETTINGS).getOrCreate() as session:
         yield rows
 

@@ -41,7 +41,7 @@ class HiveCli(HiveLogin):
     ] = "beeline"
 
     @model_validator(mode="after")
-    def _beeline_has_a_host(self) -> "HiveCli":
+    def _beeline_has_a_host(self) -> HiveCli:
         if self.program == "beeline" and not self.host:
             raise ValueError("Beeline needs the host of HiveServer2. Fill in Host.")
         return self

@@ -56,9 +56,7 @@ def safe_script(hql: str) -> str:
     return script
 
 
-def run(
-    connector: "HiveCli", hql: str, monitor: Monitor, seconds: float = float("inf"), proxy_user: str = ""
-) -> Result:
+def run(connector: HiveCli, hql: str, monitor: Monitor, seconds: float = float("inf"), proxy_user: str = "") -> Result:
     """Returns the last result."""
     script = safe_script(hql)
     statements = re.findall(".*\n", script)
@@ -82,7 +80,7 @@ def run(
     return _parse_tabs(["", *(text for statement, text in printed if QUERY.match(statement))][-1])
 
 
-def _argv(connector: "HiveCli", folder: Path, proxy_user: str) -> list[str]:
+def _argv(connector: HiveCli, folder: Path, proxy_user: str) -> list[str]:
     argv = [find(connector.program), "-f", str(folder / "script.hql")]
     if connector.program == "hive":
         return [*argv, "--database", connector.database, "--hiveconf", "hive.cli.print.header=true"]
@@ -119,7 +117,7 @@ def _supervise(argv: list[str], folder: Path, monitor: Monitor, deadline: float)
                 raise TimeoutError
 
 
-def _not_connected(connector: "HiveCli", log: str) -> Problem:
+def _not_connected(connector: HiveCli, log: str) -> Problem:
     if "Error validating the login" in log:
         return Problem(f"{connector.described} refused user “{connector.user}”. Check the user and password.")
     if "Database" in log and "does not exist" in log:

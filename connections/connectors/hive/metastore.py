@@ -76,7 +76,7 @@ class Metastore(Browsable, ListsPartitions):
         MetastoreCatalog(self, stages).close()
 
     @contextmanager
-    def browse(self) -> Iterator["MetastoreCatalog"]:
+    def browse(self) -> Iterator[MetastoreCatalog]:
         from connections.connectors.hive.metastore_catalog import MetastoreCatalog
 
         with self.reaching():

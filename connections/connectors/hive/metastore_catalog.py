@@ -29,7 +29,7 @@ _STATISTICS = ("COLUMN_STATS_ACCURATE", "numRows", "rawDataSize", "numFiles", "t
 
 
 class MetastoreCatalog:
-    def __init__(self, connector: "Metastore", stages: Stages) -> None:
+    def __init__(self, connector: Metastore, stages: Stages) -> None:
         self._connector = connector
         *spares, last = split_hosts(connector.hosts)
         for host, port in spares:

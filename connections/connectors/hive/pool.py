@@ -20,7 +20,7 @@ _lock = threading.Lock()
 
 
 @contextmanager
-def borrow(connector: "HiveServer2") -> Iterator[Session]:
+def borrow(connector: HiveServer2) -> Iterator[Session]:
     kept = _take(connector)
     session = kept or connector.connect()
     session.connector = connector
@@ -32,7 +32,7 @@ def borrow(connector: "HiveServer2") -> Iterator[Session]:
         _give_back(session)
 
 
-def _take(connector: "HiveServer2") -> Session | None:
+def _take(connector: HiveServer2) -> Session | None:
     settings = connector.model_dump()
     with _lock:
         session = next((idle for idle in reversed(_idle) if idle.connector.model_dump() == settings), None)

@@ -59,7 +59,7 @@ class TableName:
     table: str
 
     @classmethod
-    def parse(cls, text: str, default_database: str) -> "TableName":
+    def parse(cls, text: str, default_database: str) -> TableName:
         parts = [part.strip().strip("`").lower() for part in text.split(".")]
         if len(parts) > 2 or not all(map(is_plain, parts)):
             raise Problem(

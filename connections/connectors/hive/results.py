@@ -22,7 +22,9 @@ def columns_of(schema: Any, with_sizes: bool = False) -> list[Column]:
     short = [name.rpartition(".")[2] for name in full]
     # The table's prefix stays only where it tells two columns apart.
     names = [name if short.count(name) == 1 else whole for name, whole in zip(short, full, strict=True)]
-    return list(map(Column, names, (_type_name(column) + _sizes(column) * with_sizes for column in schema.columns)))
+    return list(
+        map(Column, names, (_type_name(column) + _sizes(column) * with_sizes for column in schema.columns), strict=True)
+    )
 
 
 def _sizes(column: Any) -> str:
@@ -58,7 +60,7 @@ _CONVERTERS: dict[str, Callable[[str], Any]] = {
 
 
 def rows_of(page: Any, type_names: list[str]) -> Iterator[tuple[Any, ...]]:
-    return zip(*map(_values, page.columns or [], type_names), strict=True)
+    return zip(*map(_values, page.columns or [], type_names, strict=False), strict=True)
 
 
 def has_rows(page: Any) -> bool:

@@ -50,13 +50,13 @@ class HiveServer2(HiveLogin, Transferable, ListsPartitions):
         storage = self._linked.get("storage")
         return storage if isinstance(storage, Storage) else None
 
-    def connect(self, stages: Stages | None = None, proxy_user: str = "") -> "Session":
+    def connect(self, stages: Stages | None = None, proxy_user: str = "") -> Session:
         from connections.connectors.hive.session import Session
 
         with self.reaching():
             return Session(self, stages or Stages(), proxy_user)
 
-    def borrow(self) -> AbstractContextManager["Session"]:
+    def borrow(self) -> AbstractContextManager[Session]:
         """A session kept between uses, for HiveHub's own statements only."""
         from connections.connectors.hive.pool import borrow
 

@@ -43,7 +43,7 @@ logging.getLogger("pyhive").setLevel(logging.WARNING)
 
 
 class Session:
-    def __init__(self, connector: "HiveServer2", stages: Stages, proxy_user: str = "") -> None:
+    def __init__(self, connector: HiveServer2, stages: Stages, proxy_user: str = "") -> None:
         self.connector = connector
         self.is_broken = False
         # What callers learned or made in this session, such as temporary tables.

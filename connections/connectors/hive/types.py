@@ -72,7 +72,7 @@ def widened(old: pa.DataType, new: pa.DataType) -> pa.DataType | None:
     ours, theirs = _digits(old), _digits(new)
     if not ours or not theirs or pa.bool_() in (old, new):
         return None
-    whole, scale = map(max, ours, theirs)
+    whole, scale = map(max, ours, theirs, strict=True)
     return pa.decimal128(whole + scale, scale) if whole + scale <= WIDEST_DECIMAL else None
 
 

@@ -154,7 +154,7 @@ class MySQL(Readable, Queryable, ListsPartitions):
     def address(self) -> str:
         return network.address(self.host, self.port)
 
-    def connect(self, stages: Stages | None = None, read_only: bool = True) -> "Session":
+    def connect(self, stages: Stages | None = None, read_only: bool = True) -> Session:
         from connections.connectors.mysql.session import Session
 
         with self.reaching():
@@ -195,7 +195,7 @@ class MySQL(Readable, Queryable, ListsPartitions):
             return list_partitions(session, metastore_database or self.database or "metastore", name)
 
     @contextmanager
-    def open_source(self, selection: "Selection") -> Iterator["Source"]:
+    def open_source(self, selection: Selection) -> Iterator[Source]:
         from connections.connectors.mysql.source import MySQLSource
 
         with self.connect() as session:

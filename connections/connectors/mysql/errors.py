@@ -51,7 +51,7 @@ class Crowded(Transient):
     """The server is there, but takes no more connections."""
 
 
-def explain(error: pymysql.MySQLError, connector: "MySQL") -> Problem:
+def explain(error: pymysql.MySQLError, connector: MySQL) -> Problem:
     code, detail = error.args if len(error.args) == 2 else (0, str(error))
     names = {"server": connector.described, "user": connector.user}
     if code in _CROWDED:
@@ -64,7 +64,7 @@ def explain(error: pymysql.MySQLError, connector: "MySQL") -> Problem:
     return Problem(_TERMINAL.get(code, fallback).format(**names), detail)
 
 
-def explain_sign_in(error: Exception, connector: "MySQL") -> Problem:
+def explain_sign_in(error: Exception, connector: MySQL) -> Problem:
     """Whatever answers may not be MySQL, so its bytes are never repeated."""
     cause = getattr(error, "original_exception", None)
     if isinstance(cause, ssl.SSLCertVerificationError):

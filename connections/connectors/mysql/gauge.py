@@ -23,7 +23,7 @@ _EARLIEST, _LATEST = ((edge - _EPOCH) // timedelta(microseconds=1) for edge in (
 class MySQLGauge:
     kind: Literal["number", "date", "time"]
 
-    def __init__(self, source: "MySQLSource", session: Session, value: str, field: Field) -> None:
+    def __init__(self, source: MySQLSource, session: Session, value: str, field: Field) -> None:
         self._source, self._session, self._value = source, session, value
         self._is_instant = field.code == T.TIMESTAMP
         if field.code in types.DATES:

@@ -46,7 +46,7 @@ class _Driver(pymysql.Connection):
 
 
 class Session:
-    def __init__(self, connector: "MySQL", stages: Stages, read_only: bool) -> None:
+    def __init__(self, connector: MySQL, stages: Stages, read_only: bool) -> None:
         self.connector = connector
         # Set while a result is arriving, so that closing knows to stop the query on the server.
         self.is_streaming = False

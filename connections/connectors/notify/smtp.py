@@ -108,7 +108,7 @@ class Smtp(Connector):
         server = self.described
         try:
             yield
-        except (smtplib.SMTPAuthenticationError, UnicodeEncodeError):
+        except smtplib.SMTPAuthenticationError, UnicodeEncodeError:
             raise Problem(f"{server} refused user “{self.user}”. Check the user and password.") from None
         except smtplib.SMTPNotSupportedError as error:
             raise Problem(f"{server} does not offer this encryption or login. Choose another.", error) from None

@@ -39,7 +39,7 @@ class Storage(Connector):
     def make(self, folder: str) -> None:
         raise NotImplementedError
 
-    def create(self, path: str) -> AbstractContextManager["pa.NativeFile"]:
+    def create(self, path: str) -> AbstractContextManager[pa.NativeFile]:
         """The file is stored for good once the block ends."""
         raise NotImplementedError
 

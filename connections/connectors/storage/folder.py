@@ -75,7 +75,7 @@ class Folder(Storage):
             Path(self.path, folder).mkdir(parents=True, exist_ok=True)
 
     @contextmanager
-    def create(self, path: str) -> Iterator["pa.NativeFile"]:
+    def create(self, path: str) -> Iterator[pa.NativeFile]:
         import pyarrow as pa
 
         with self._explaining(), pa.OSFile(str(Path(self.path, path)), "wb") as file:

@@ -51,7 +51,7 @@ class From(Schema):
     where: Annotated[Template, Field(title="Filter"), Traits(placeholder="region = 'EU'")] = ""
 
     @model_validator(mode="after")
-    def _is_one_kind(self) -> "From":
+    def _is_one_kind(self) -> From:
         if sum(map(bool, (self.table.strip(), self.query.strip(), self.tables, self.shards))) != 1:
             raise ValueError("Give either “table” or “query”, or else “tables” or “shards”.")
         if self.query and self.where:
@@ -150,7 +150,7 @@ class To(Schema):
     sql_after: Annotated[Script, Field(title="SQL after")] = ""
 
     @model_validator(mode="after")
-    def _fits_together(self) -> "To":
+    def _fits_together(self) -> To:
         if bool(self.buckets) != bool(self.clustered_by):
             raise ValueError("Give “clustered_by” and “buckets” together.")
         if self.delimiter and self.format not in ("", "text"):

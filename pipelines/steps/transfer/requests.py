@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from pipelines.templating.rendering import Renderer
 
 
-def request_for(step: Transfer, renderer: "Renderer") -> Request | Export:
+def request_for(step: Transfer, renderer: Renderer) -> Request | Export:
     """Asks no server, so `shards` are still to be filled in."""
     source = connector_named(step.source.connection, Transferable)
     selection = Selection(
@@ -45,7 +45,7 @@ def request_for(step: Transfer, renderer: "Renderer") -> Request | Export:
     return _request(step, [Origin(name or "the query", source, selection)], renderer)
 
 
-def _request(step: Transfer, origins: list[Origin], renderer: "Renderer") -> Request:
+def _request(step: Transfer, origins: list[Origin], renderer: Renderer) -> Request:
     target, hive = step.target, connector_named(step.target.connection, HiveServer2)
     settings = {key: renderer.text(value) for key, value in target.settings.items()}
     metastores = Connection.objects.that_are(Metastore) if target.partition_by else []
@@ -85,7 +85,7 @@ def _request(step: Transfer, origins: list[Origin], renderer: "Renderer") -> Req
     )
 
 
-def _export(step: Transfer, hive: HiveServer2, selection: Selection, renderer: "Renderer") -> Export:
+def _export(step: Transfer, hive: HiveServer2, selection: Selection, renderer: Renderer) -> Export:
     target, mysql = step.target, connector_named(step.target.connection, MySQL)
     where, before, after = (
         renderer.sql(sql, mysql.dialect).strip() for sql in (target.where, target.sql_before, target.sql_after)
@@ -105,7 +105,7 @@ class Patterns(NamedTuple):
     exclude: list[str]
 
 
-def patterns_of(step: Transfer, renderer: "Renderer") -> Patterns:
+def patterns_of(step: Transfer, renderer: Renderer) -> Patterns:
     source = step.source
     connectors = [connector_named(name, Readable) for name in (source.connection, *source.more_connections)]
     wanted, exclude = (list(map(renderer.text, texts)) for texts in (source.tables or source.shards, source.exclude))
@@ -137,7 +137,7 @@ class Shards:
         return replace(request, origins=origins)
 
 
-def shards_of(step: Transfer, renderer: "Renderer") -> Shards | None:
+def shards_of(step: Transfer, renderer: Renderer) -> Shards | None:
     return Shards(patterns_of(step, renderer), step.target.shard_column) if step.source.shards else None
 
 

@@ -103,7 +103,7 @@ class Transfer(Step):
     per_table: Annotated[dict[str, dict[str, Any]], INTO_HIVE] = {}
 
     @model_validator(mode="after")
-    def _fits_together(self) -> "Transfer":
+    def _fits_together(self) -> Transfer:
         source, target, is_many = self.source, self.target, bool(self.source.tables)
         rules = {
             "“watermark” makes append and upsert incremental. Choose one of those modes.": (
@@ -144,7 +144,7 @@ class Transfer(Step):
                 raise ValueError(f"In “per_table”, for “{pattern}”: {invalid.faults[0]}") from None
         return self
 
-    def for_table(self, database: str, table: str, *layers: dict[str, Any]) -> "Transfer":
+    def for_table(self, database: str, table: str, *layers: dict[str, Any]) -> Transfer:
         """The Step as it is for one of its `tables`, with those settings laid over its own."""
         content = self.model_dump(exclude_unset=True, exclude={"per_table"})
         content["mode"] = "replace" if self.mode == "auto" else self.mode
@@ -186,7 +186,7 @@ class Transfer(Step):
         except Problem as problem:
             yield Fault(("target", "table"), problem.message)
 
-    def is_one_table(self, step_run: "StepRun") -> bool:
+    def is_one_table(self, step_run: StepRun) -> bool:
         return bool(step_run.parent_id or not (self.source.tables or self.for_each))
 
     @property
@@ -229,12 +229,12 @@ class Transfer(Step):
             return f"{self.action}. Its Watermark goes on from where it is now, whatever the date."
         return self.action + ("." if self._is_dated else ", from the source as it is today.")
 
-    def items(self, context: "StepContext") -> dict[str, Any]:
+    def items(self, context: StepContext) -> dict[str, Any]:
         from pipelines.steps.transfer import running
 
         return super().items(context) if self.for_each else running.items(self, context)
 
-    def run(self, context: "StepContext") -> StepResult:
+    def run(self, context: StepContext) -> StepResult:
         from pipelines.steps.transfer import running
 
         return running.run(self, context)
