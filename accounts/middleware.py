@@ -4,8 +4,7 @@ from urllib.parse import urlsplit
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest
-from django_htmx.http import HttpResponseClientRedirect
+from django.http import HttpRequest, HttpResponse
 
 
 class SignInRequired(LoginRequiredMiddleware):
@@ -14,4 +13,4 @@ class SignInRequired(LoginRequiredMiddleware):
             return super().handle_no_permission(request, view_func)
         # HTMX would follow a redirect and swap the sign-in page into the fragment.
         page = urlsplit(request.headers.get("HX-Current-URL", "/"))._replace(scheme="", netloc="")
-        return HttpResponseClientRedirect(redirect_to_login(page.geturl()).url, status=401)
+        return HttpResponse(status=401, headers={"HX-Redirect": redirect_to_login(page.geturl()).url})

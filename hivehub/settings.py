@@ -69,7 +69,6 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
-    "django_htmx",
     "accounts",
     "connections",
     "pipelines",
@@ -90,6 +89,8 @@ MIDDLEWARE = [
 ]
 SECURE_CSP = {
     "default-src": [CSP.SELF],
+    # The console's editor writes its own style sheet.
+    "style-src": [CSP.SELF, CSP.NONCE],
     "img-src": [CSP.SELF, "data:"],
     "base-uri": [CSP.NONE],
     "form-action": [CSP.SELF],
@@ -104,6 +105,7 @@ TEMPLATES = [
         "OPTIONS": {
             "builtins": ["django.templatetags.static", "hivehub.presentation"],
             "context_processors": [
+                "django.template.context_processors.csp",
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",

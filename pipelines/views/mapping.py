@@ -6,7 +6,6 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
-from django_htmx.http import retarget
 
 from connections import errands
 from connections.connectors.errors import Problem
@@ -74,7 +73,9 @@ def _subject(source: Content) -> str:
 
 def _refusal(request: HttpRequest, message: str) -> HttpResponse:
     """Shown above the preview, which stays so that what is wrong in it can be changed."""
-    return retarget(render(request, "parts/problem.html", {"message": message}), "#refusal")
+    response = render(request, "parts/problem.html", {"message": message})
+    response["HX-Retarget"] = "#refusal"
+    return response
 
 
 def _take_columns(step: Content, posted: QueryDict, into: str) -> None:

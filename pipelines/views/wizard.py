@@ -42,7 +42,7 @@ def tables(request: HttpRequest, id: UUID | None = None) -> HttpResponse:
         choice["target"] = next((t for t in targets if t.settings.get("storage")), targets[0]).name
         if into == "MySQL":
             choice["target_database"] = targets[0].settings["database"]
-    elif request.headers.get("HX-Target") == "to":
+    elif request.headers.get("HX-Target") == "section#to":
         return HttpResponse(status=204)  # the target still fits the source
     fault = _fault_in(choice, into) if request.method == "POST" else ""
     if request.method != "POST" or fault:

@@ -8,14 +8,14 @@ def test_completion_running_download_history_and_saving(page, hub, hive, databas
     hive(f"CREATE VIEW {name} AS SELECT '' AS nothing_written, CAST(NULL AS INT) AS n")
     page.goto(f"{hub.url}/console/?connection=hiveserver2_default&database={database}")
     expect(page.locator("#tree")).to_contain_text(name)
-    page.locator(".CodeMirror").click()
+    field(page, "SQL").click()
     page.keyboard.type(f"SELECT 1; SELECT * FROM {name} WHERE nothing_w")
     expect(page.locator("#known-columns")).to_contain_text("nothing_written")
     page.keyboard.press("Control+Space")
-    expect(page.locator(".CodeMirror-hint-active")).to_have_text("nothing_written")
+    expect(page.locator("#sql").get_by_role("option", selected=True)).to_have_text("nothing_written")
     page.keyboard.press("Enter")
     page.keyboard.type(" = ''")
-    expect(page.locator(".cm-keyword").first).to_have_text("SELECT")
+    expect(page.locator(".tok-keyword").first).to_have_text("SELECT")
     page.keyboard.press("Control+Enter")
     expect(page.locator("#answer td")).to_have_text(["empty", "NULL"])
     with page.expect_download() as download:
@@ -29,7 +29,7 @@ def test_completion_running_download_history_and_saving(page, hub, hive, databas
 
 def test_cancel_stops_the_query(page, hub, mysql, name):
     page.goto(f"{hub.url}/console/?connection=mysql_default")
-    page.locator(".CodeMirror").click()
+    field(page, "SQL").click()
     page.keyboard.type(f"SELECT SLEEP(600) AS {name}")
     press(page, "Run")
     until(lambda: mysql.running(name))

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from pipelines.models import Pipeline
 from pipelines.steps import step_kinds
 from tests.browser.actions import field, follow, press, run_is, sees
-from tests.support.hub import save, sql, value
+from tests.support.hub import save, sql, start, value
 
 
 def add_step(page, kind):
@@ -119,3 +119,15 @@ def test_variables_and_pools_are_set(page, name):
     press(page, "Set pool")
     expect(page.get_by_role("row", name=f"{name}-pool")).to_contain_text("2")
     assert "canary" not in page.content()
+
+
+def test_a_live_page_says_when_it_is_stale_and_keeps_a_selection(page, hub):
+    page.goto(hub.url + start(sql("SELECT 1", queue="nobody")).get_absolute_url())
+    page.route("**/runs/**", lambda route: route.abort())
+    expect(page.locator("#stale")).to_be_visible()
+    page.unroute("**/runs/**")
+    expect(page.locator("#stale")).to_be_hidden()
+    page.evaluate("getSelection().selectAllChildren(document.querySelector('#live h1'))")
+    for _ in range(3):
+        page.wait_for_event("requestfinished")
+    assert "Run" in page.evaluate("getSelection().toString()")

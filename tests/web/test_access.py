@@ -36,4 +36,4 @@ def test_a_link_changes_nothing(web, path):
 def test_pages_are_kept_in_no_cache(web):
     page = web.get("/connections/")
     assert "no-store" in page["Cache-Control"] and "HX-Request" in page["Vary"]
-    assert 'hx-history="false"' in page.text
+    assert '"history": "reload"' in page.text

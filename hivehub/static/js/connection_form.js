@@ -34,8 +34,8 @@
   uri?.addEventListener("paste", () => setTimeout(fill));
   uri?.addEventListener("keydown", (event) => event.key === "Enter" && (event.preventDefault(), fill()));
 
-  form.addEventListener("htmx:beforeRequest", () => all(".field > .fault[id$=_error]").forEach((fault) => fault.replaceChildren()));
-  document.getElementById("outcome").addEventListener("htmx:afterSettle", () => {
+  form.addEventListener("htmx:before:request", () => all(".field > .fault[id$=_error]").forEach((fault) => fault.replaceChildren()));
+  form.addEventListener("htmx:after:swap", () => {
     const faulty = all(".field:has(> .fault[id$=_error]:not(:empty))");
     for (const field of faulty) field.querySelector(".saved-secret input:not(:checked)")?.click();
     faulty[0]?.querySelector(":scope > :is(input, select, textarea)")?.focus();

@@ -5,25 +5,33 @@
   const tables = {};
   const asked = new Set();
 
-  const editor = CodeMirror.fromTextArea(sql, {
-    mode: form.dataset.kind === "mysql" ? "text/x-mysql" : "text/x-hive",
-    lineNumbers: true,
-    autofocus: true,
-    screenReaderLabel: "SQL",
-    hintOptions: { completeSingle: false, hint },
-    extraKeys: { "Ctrl-Enter": runHere, "Cmd-Enter": runHere, "Ctrl-Space": "autocomplete", Tab: false, "Shift-Tab": false },
+  const { EditorView, MySQL, autocompletion, classHighlighter, keymap, lineNumbers, minimalSetup, syntaxHighlighting } = CodeMirror;
+  const editor = new EditorView({
+    parent: document.getElementById("sql"),
+    doc: sql.value || (sessionStorage.getItem("console") ?? ""),
+    extensions: [
+      keymap.of(["Ctrl-Enter", "Cmd-Enter"].map((key) => ({ key, run: () => (runHere(), true) }))),
+      minimalSetup,
+      lineNumbers(),
+      // HQL quotes and comments as MySQL does.
+      MySQL.language,
+      syntaxHighlighting(classHighlighter),
+      autocompletion({ override: [complete], activateOnTyping: false, interactionDelay: 0, icons: false }),
+      EditorView.cspNonce.of(form.dataset.nonce),
+      EditorView.contentAttributes.of({ "aria-label": "SQL" }),
+      EditorView.updateListener.of(({ docChanged }) => docChanged && (sessionStorage.setItem("console", text()), learn())),
+    ],
   });
-  if (!sql.value) editor.setValue(sessionStorage.getItem("console") ?? "");
+  const text = (from, to) => editor.state.sliceDoc(from, to);
+  const selected = () => text(editor.state.selection.main.from, editor.state.selection.main.to);
+  editor.focus();
 
-  function hint() {
+  function complete(context) {
     learn();
-    const found = CodeMirror.hint.sql(editor, { tables: {} });
-    const cursor = editor.getCursor();
-    const word = editor.getLine(cursor.line).slice(0, cursor.ch).match(/\w*$/)[0];
-    const names = [...all("#tree details").map((node) => node.dataset.match), ...Object.entries(tables).flat(2)];
-    const own = [...new Set(names)].filter((name) => name.toLowerCase().startsWith(word.toLowerCase()));
-    const keywords = found.list.filter((item) => item.text?.toLowerCase().startsWith(word.toLowerCase()));
-    return { list: [...own, ...keywords], from: { line: cursor.line, ch: cursor.ch - word.length }, to: cursor };
+    const names = new Set([...all("#tree details").map((node) => node.dataset.match), ...Object.entries(tables).flat(2)]);
+    const word = context.matchBefore(/\w*/);
+    const keywords = MySQL.spec.keywords.toUpperCase().split(" ");
+    return { from: word.from, options: [...[...names].map((label) => ({ label, boost: 99 })), ...keywords.map((label) => ({ label }))] };
   }
 
   function run(values) {
@@ -32,13 +40,13 @@
   }
 
   function runHere() {
-    if (editor.somethingSelected()) return run({ sql: editor.getSelection() });
-    run({ sql: editor.getValue(), before_cursor: editor.getRange({ line: 0, ch: 0 }, editor.getCursor()) || " " });
+    if (selected()) return run({ sql: selected() });
+    run({ sql: text(), before_cursor: text(0, editor.state.selection.main.head) || " " });
   }
 
   // The columns of each table that the text names are fetched once.
   function learn() {
-    const words = new Set(editor.getValue().toLowerCase().match(/\w+/g));
+    const words = new Set(text().toLowerCase().match(/\w+/g));
     for (const list of all("[data-columns-of]")) tables[list.dataset.columnsOf] = all("li", list).map((li) => li.textContent);
     for (const { dataset } of all("#tree a[data-table]")) {
       const key = `${dataset.database}.${dataset.table}`;
@@ -51,17 +59,17 @@
     }
   }
 
-  editor.on("change", () => (sessionStorage.setItem("console", editor.getValue()), learn()));
-  on("htmx:afterSettle", learn);
+  on("htmx:after:swap", learn);
   on("click", (event) => {
     const { id, dataset } = event.target.closest("button, #tree a") ?? { dataset: {} };
     if (id === "run") runHere();
-    if (id === "run-all") run({ sql: editor.getValue() });
-    if (id === "save-step") (sql.value = editor.getSelection() || editor.getValue()), HTMLFormElement.prototype.submit.call(form);
-    if (dataset.sql) editor.setValue(dataset.sql), editor.focus();
+    if (id === "run-all") run({ sql: text() });
+    if (id === "save-step") (sql.value = selected() || text()), HTMLFormElement.prototype.submit.call(form);
+    if (dataset.sql) editor.dispatch({ changes: { from: 0, to: text().length, insert: dataset.sql } }), editor.focus();
     if (dataset.table) {
       event.preventDefault();
-      editor.replaceSelection([dataset.database, dataset.table].map((name) => `\`${name.replaceAll("`", "``")}\``).join("."));
+      const quoted = [dataset.database, dataset.table].map((name) => `\`${name.replaceAll("`", "``")}\``);
+      editor.dispatch(editor.state.replaceSelection(quoted.join(".")));
       editor.focus();
     }
   });

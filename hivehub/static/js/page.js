@@ -60,14 +60,15 @@ let scrolled = [];
 on("pointerdown", () => (isPressing = true));
 for (const type of ["pointerup", "pointercancel", "contextmenu"]) on(type, () => setTimeout(() => (isPressing = false)));
 
-on("htmx:beforeSwap", ({ detail }) => {
-  if (!("live" in detail.target.dataset)) return;
+on("htmx:before:swap", (event) => {
+  const { target } = event.detail.ctx;
+  if (!target.matches?.("[data-live]")) return;
   const selection = getSelection();
-  if (isPressing || (!selection.isCollapsed && detail.target.contains(selection.anchorNode))) detail.shouldSwap = false;
-  scrolled = all(".scroll", detail.target).map((box) => [box.scrollLeft, box.scrollTop]);
+  if (isPressing || (!selection.isCollapsed && target.contains(selection.anchorNode))) event.preventDefault();
+  scrolled = all(".scroll", target).map((box) => [box.scrollLeft, box.scrollTop]);
 });
 
-on("htmx:afterSwap", ({ target }) => {
+on("htmx:after:swap", ({ target }) => {
   if (target.id === "live") all(".scroll", target).forEach((box, index) => box.scrollTo(...(scrolled[index] ?? [0, 0])));
   for (const group of all("[data-ticks]")) {
     group.querySelector("[data-tick-all]").checked = all("[type=checkbox][name]", group).every((box) => box.checked);
@@ -75,14 +76,14 @@ on("htmx:afterSwap", ({ target }) => {
   all("[data-filter]").filter((input) => input.value).forEach(filter);
 });
 
-on("htmx:afterRequest", ({ detail }) => {
+on("htmx:after:request", ({ detail }) => {
   const stale = document.getElementById("stale");
-  if (stale && detail.xhr.status) stale.hidden = detail.xhr.status < 400;
+  if (stale) stale.hidden = detail.ctx.response.status < 400;
 });
-on("htmx:beforeRequest", () => document.getElementById("refusal")?.replaceChildren());
-on("htmx:sendError", () => document.getElementById("stale")?.removeAttribute("hidden"));
+on("htmx:before:request", () => document.getElementById("refusal")?.replaceChildren());
+on("htmx:error", () => document.getElementById("stale")?.removeAttribute("hidden"));
 
-on("htmx:afterSettle", () => {
+on("htmx:after:swap", () => {
   for (const fault of all(".field > .fault")) {
     const control = fault.parentElement.querySelector(":scope > :is(input, select, textarea)");
     control?.setAttribute("aria-invalid", Boolean(fault.textContent));
