@@ -37,7 +37,7 @@ class Staging(Protocol):
 
 
 class FolderStaging:
-    row_group_bytes = 24 << 20
+    row_group_bytes = 16 << 20
     file_bytes = 256 << 20
 
     def __init__(self, request: Request, schema: pa.Schema, session: Session, folder: str) -> None:
