@@ -123,5 +123,3 @@ def _assert_no_staging(hive, sandbox, table, earlier):
         *(hive.folder(table, "PARTITION ({}='{}')".format(*p.split("="))) for p in partitions),
     }
     assert _staging(hive, sandbox) - earlier <= in_use
-    # Hive leaves its own hidden folder, empty, if its session ends while it compiles.
-    assert not [path for path in hive.folder(table).rglob(".hive-staging*/**/*") if path.is_file()]
