@@ -67,8 +67,8 @@ def _install_airflow(folder: Path) -> Path:
 
 def _time_airflow(python: Path, layout: Layout, database: str) -> float:
     here = {"host": LOOPBACK, "schema": database}
-    hive = {"conn_type": "hiveserver2", "port": layout.ports["hiveserver2"], "login": "hive"}
-    mysql = {"conn_type": "mysql", "port": layout.ports["mysql"], "login": "root", "password": layout.password}
+    hive = {"conn_type": "hiveserver2", "port": layout.port("hiveserver2"), "login": "hive"}
+    mysql = {"conn_type": "mysql", "port": layout.port("mysql"), "login": "root", "password": layout.password}
     environment = os.environ | {
         "AIRFLOW_HOME": str(python.parents[2]),
         "AIRFLOW__LOGGING__LOGGING_LEVEL": "ERROR",

@@ -36,7 +36,7 @@ def measure(server: Server, layout: Layout) -> Iterator[tuple[str, ...]]:
 
 
 def _time_client(layout: Layout, table: str) -> float:
-    login = ["--no-defaults", "-h127.0.0.1", f"-P{layout.ports['mysql']}", "-uroot", "--ssl-mode=DISABLED"]
+    login = ["--no-defaults", "-h127.0.0.1", f"-P{layout.port('mysql')}", "-uroot", "--ssl-mode=DISABLED"]
     options = ["--get-server-public-key", "--default-character-set=utf8mb4", "--quick", "-N", "-r"]
     argv = [str(downloads.mysql() / "bin/mysql"), *login, *options, "-e", f"SELECT * FROM {DATABASE}.{table}"]
     started = time.monotonic()

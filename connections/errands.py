@@ -18,7 +18,7 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from accounts.models import signed_in
-from connections import broker, encryption
+from connections import acting, broker, encryption
 from connections.connectors.base import Connector
 from connections.connectors.errors import Cancelled, Problem
 from connections.connectors.masking import mask
@@ -81,7 +81,9 @@ def start(
 ) -> HttpResponse:
     """Run `job(progress, *arguments)` on a worker. The template gets `report`, `errand` and the context."""
     errand = Errand.objects.create(
-        user=signed_in(request), sealed_job=_seal((job, arguments)), sealed_page=_seal((template, context))
+        user=signed_in(request),
+        sealed_job=_seal((job, arguments, acting.person.get())),
+        sealed_page=_seal((template, context)),
     )
     if not broker.send(carry_out.name, broker.QUICK_QUEUE, str(errand.id)):
         errand.delete()
@@ -113,14 +115,14 @@ def carry_out(errand_id: str) -> None:
     sealed_job = waiting.values_list("sealed_job", flat=True).first()
     if not sealed_job or not waiting.update(sealed_job="", heartbeat_at=timezone.now()):
         return
-    job, arguments = _unseal(sealed_job)
+    job, arguments, person = _unseal(sealed_job)
     # A Connector may be an argument, or a field of one.
     parts = [part for argument in arguments for part in (argument, *getattr(argument, "__dict__", {}).values())]
     secrets = [secret for part in parts if isinstance(part, Connector) for secret in part.secrets()]
     progress = Progress(errand_id)
     report = progress.report
     try:
-        with progress.beating():
+        with progress.beating(), acting.person.set(person):
             report.result = job(progress, *arguments)
     except Problem as problem:
         report.problem, report.detail = problem.message, mask(problem.detail, secrets)

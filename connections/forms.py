@@ -1,5 +1,7 @@
 """The form of a Connection of any kind."""
 
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -26,9 +28,12 @@ class ConnectionForm(SchemaForm):
         self.connection, self._is_test = connection, is_test
         self.add_schema(connection.connector_class)
 
-    @property
-    def has_saved_secret(self) -> bool:
-        return bool(self.connection.sealed_secrets)
+    @cached_property
+    def saved_secrets(self) -> list[str]:
+        """Their names. One that can no longer be decrypted must be typed again."""
+        with suppress(Problem):
+            return list(self.connection.secrets)
+        return []
 
     def clean_name(self) -> str:
         name = self.cleaned_data["name"]
@@ -42,6 +47,7 @@ class ConnectionForm(SchemaForm):
     def clean(self) -> None:
         connector_class = self.connection.connector_class
         values = {name: value for name, value in self.cleaned_data.items() if value != "" and name != "name"}
+        values = {name: value for name, value in values.items() if connector_class.applies(name, values)}
         try:
             values |= self._kept_secrets(values)
             connector_class(**values)
@@ -54,15 +60,21 @@ class ConnectionForm(SchemaForm):
     def _kept_secrets(self, typed: dict[str, Any]) -> dict[str, str]:
         """A saved secret goes only to the server that it was typed for."""
         kind = self.connection.connector_class
-        untouched = [name for name in kind.secret_settings() if not (name in typed or self.data.get(f"new_{name}"))]
-        if not untouched or not self.has_saved_secret:
+        untouched = [
+            name
+            for name in self.saved_secrets
+            if name not in typed and not self.data.get(f"new_{name}") and kind.applies(name, typed)
+        ]
+        if not untouched:
             return {}
         kept = {name: value for name, value in self.connection.secrets.items() if name in untouched}
         edited = kind(**typed | kept)
         changed = [
             str(self.fields[name].label)
             for name, value in self.connection.settings.items()
-            if kind.traits(name).guards_secret and getattr(edited, name) != value
+            if kind.traits(name).guards_secret
+            and getattr(edited, name) != value
+            and (value or not kind.traits(name).is_pinned)
         ]
         for name in untouched if changed else []:
             self.add_error(name, f"{' and '.join(changed)} changed, so type this again.")

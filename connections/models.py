@@ -8,7 +8,7 @@ from django.db.models.functions import Lower
 from django.urls import reverse
 from pydantic import ValidationError
 
-from connections import encryption
+from connections import acting, encryption
 from connections.connectors.base import Connector
 from connections.connectors.errors import Problem
 from connections.connectors.registry import all_connectors, kinds_that_are
@@ -77,8 +77,8 @@ class Connection(models.Model):
         self.kind, self.address, self.settings = connector.kind, connector.address, values
         self.sealed_secrets = encryption.seal_json(secrets) if secrets else ""
 
-    def connector(self) -> Connector:
-        return build_connector(self.connector_class, self.name, self.settings | self.secrets)
+    def connector(self, used_by: tuple[str, ...] = ()) -> Connector:
+        return build_connector(self.connector_class, self.name, self.settings | self.secrets, used_by)
 
     def users(self) -> list[str]:
         """What would break without this Connection."""
@@ -92,7 +92,9 @@ class Connection(models.Model):
         return pipelines + referring
 
 
-def build_connector[C: Connector](connector_class: type[C], name: str, values: dict[str, Any]) -> C:
+def build_connector[C: Connector](
+    connector_class: type[C], name: str, values: dict[str, Any], used_by: tuple[str, ...] = ()
+) -> C:
     """Checks the settings on each use, and finds the Connections that they name."""
     try:
         connector = connector_class(**values)
@@ -105,7 +107,10 @@ def build_connector[C: Connector](connector_class: type[C], name: str, values: d
     }
     for setting, connection in linked.items():
         setattr(connector, setting, connection.name)
-    connector.bind(name, {setting: connection.connector() for setting, connection in linked.items()})
+        if connection.name.lower() in map(str.lower, (*used_by, name)):
+            raise Problem(f"Connection “{connection}” would be reached through itself. Choose another tunnel.")
+    others = {setting: connection.connector((*used_by, name)) for setting, connection in linked.items()}
+    connector.bind(name, others, acting.person.get())
     return connector
 
 

@@ -1,5 +1,6 @@
 """Builds a Django form from the fields of a pydantic model. The model, not the form, does the validating."""
 
+import json
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, get_origin
 
@@ -25,6 +26,9 @@ class SchemaForm(forms.Form):
         for name, info in _flattened(schema):
             if name not in leave_out and name.partition(NESTING)[0] not in leave_out:
                 self.schema_fields[name], self.fields[name] = info, _form_field(name, info)
+                self.fields[name].traits = traits = traits_of(info)  # type: ignore[attr-defined]
+                if traits.only_with:
+                    self.fields[name].widget.attrs["data-only-with"] = json.dumps(traits.only_with)
 
     def add_fault(self, place: Sequence[str | int], message: str) -> None:
         """Beside the field nearest to the place, or above the form."""
@@ -89,6 +93,11 @@ class ScriptField(forms.CharField):
         return super().has_changed(str(initial or "").strip(), data)
 
 
+class SecretText(forms.Textarea):
+    def format_value(self, value: Any) -> None:
+        """Never sent back."""
+
+
 def _flattened(schema: type[BaseModel]) -> Iterator[tuple[str, FieldInfo]]:
     for name, info in schema.model_fields.items():
         if isinstance(info.annotation, type) and issubclass(info.annotation, BaseModel):
@@ -118,11 +127,17 @@ def _form_field(name: str, info: FieldInfo) -> forms.Field:
         return forms.ChoiceField(choices=[("", empty), *((name, name) for name in names)], **options)
     if traits.choices:
         return forms.ChoiceField(choices=list(traits.choices.items()), **options)
+    if traits.upload == "base64":
+        return forms.CharField(widget=forms.PasswordInput(attributes | {"hidden": True}), **options)
+    if traits.secret and traits.multiline:
+        return ScriptField(widget=SecretText(attributes | {"rows": 3, "class": "code"}), **options)
     if traits.secret:
         widget = forms.PasswordInput(attributes | {"autocomplete": "new-password"})
         return forms.CharField(strip=False, widget=widget, **options)
     if traits.multiline:
-        return ScriptField(widget=forms.Textarea(attributes | {"rows": 6, "class": "code"}), **options)
+        return ScriptField(
+            widget=forms.Textarea(attributes | {"rows": 3 if traits.upload else 6, "class": "code"}), **options
+        )
     if get_origin(info.annotation) is dict:
         return PairsField(widget=forms.Textarea(attributes | {"rows": 2, "class": "code"}), **options)
     if get_origin(info.annotation) is list:

@@ -1,8 +1,10 @@
 """Saving, testing and deleting Connections, for the browser and the command line alike."""
 
+import base64
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -20,9 +22,12 @@ TESTS_A_MINUTE = 30
 _TESTED = "tested a Connection"
 
 
-def from_uri(name: str, uri: str, **more: str) -> tuple[Connector, list[str]]:
+def from_uri(name: str, uri: str, files: Mapping[str, bytes] | None = None, **more: Any) -> tuple[Connector, list[str]]:
     """Also returns the URI's options that have no meaning here."""
     parsed = parse_uri(uri)
+    for setting, content in (files or {}).items():
+        is_binary = setting in parsed.connector.model_fields and parsed.connector.traits(setting).upload == "base64"
+        more[setting] = base64.b64encode(content).decode() if is_binary else content.decode(errors="replace")
     return build_connector(parsed.connector, name, parsed.settings | more), parsed.unused_options
 
 
@@ -76,5 +81,6 @@ def test(connector: Connector, on_change: Callable[[list[Stage]], None], saved: 
     finally:
         if saved:
             unchanged = Connection.objects.filter(pk=saved.pk, settings=saved.settings)
-            unchanged.update(tested_at=timezone.now(), test_error=error)
+            pinned = {name: value for stage in stages.done for name, value in stage.pinned.items()}
+            unchanged.update(tested_at=timezone.now(), test_error=error, settings=saved.settings | pinned)
     return stages.done

@@ -9,6 +9,7 @@ REQUIRED = "This is required."
 _WORDS = {
     "extra_forbidden": "This kind of Connection has no such setting.",
     "missing": REQUIRED,
+    "string_pattern_mismatch": REQUIRED,
     "int_parsing": "Give a whole number.",
     "int_from_float": "Give a whole number.",
     "date_from_datetime_parsing": "Give a date such as 2026-03-04.",

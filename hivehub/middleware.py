@@ -10,6 +10,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers, patch_vary_headers
 
+from connections import acting
 from connections.connectors.errors import Problem
 
 _known_zones = cache(zoneinfo.available_timezones)
@@ -21,7 +22,10 @@ class PageConventions:
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         zone = unquote(request.COOKIES.get("time_zone", ""))
-        with timezone.override(zone if zone and zone in _known_zones() else "UTC"):
+        with (
+            timezone.override(zone if zone and zone in _known_zones() else "UTC"),
+            acting.person.set(request.user.get_username()),
+        ):
             response = self.get_response(request)
         patch_vary_headers(response, ["HX-Request"])
         add_never_cache_headers(response)

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import transaction
 
-from accounts.models import audit
+from accounts.models import User, audit
 from connections.connectors.base import Connector, Traits
 from connections.connectors.errors import Problem
 from connections.models import Connection
@@ -77,6 +77,13 @@ def _pipeline_faults(definition: Definition, coming: Collection[str]) -> Iterato
                 yield Fault(("steps", name, *place), problem.message)
 
 
+def _refuse_admins_steps(definition: Definition, actor: str) -> None:
+    """Every part of a Pipeline has a say in what such a Step does, so the whole is for admins."""
+    guarded = [name for name in definition.steps if definition.step(name).is_for_admins]
+    if guarded and User.objects.filter(username=actor, is_superuser=False).exists():
+        raise Invalid([Fault(("steps", guarded[0]), "Only an admin may save a Pipeline with this Step. Ask one.")])
+
+
 @transaction.atomic
 def save(
     content: Any, actor: str, pipeline: Pipeline | None = None, coming: Collection[str] = ()
@@ -90,6 +97,7 @@ def save(
     previous = pipeline.current
     if previous and previous.definition.content == content:
         return pipeline, "unchanged"
+    _refuse_admins_steps(definition, actor)
     pipeline.name = definition.pipeline
     pipeline.save(update_fields=["name"] if pipeline.id else None)
     number = previous.number + 1 if previous else 1

@@ -2,13 +2,14 @@
 
 import secrets
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
 from hivehub.cli.startup import open_home
 from hivehub.home import cache
-from hivehub.sandbox import sample_data
+from hivehub.sandbox import profiles, sample_data
 from hivehub.sandbox.control import Sandbox
 from tests.support import fakes
 from tests.support.clients import HiveClient, MySQLClient
@@ -18,8 +19,15 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
+    parser.addoption("--matrix", action="store_true", help="Also the tests that are marked as part of the matrix.")
     parser.addoption("--every-fault", action="store_true", help="Every kind of fault on every route, not one on each.")
     parser.addoption("--fault-seed", type=int, default=1)
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--matrix"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("matrix")])
+        items[:] = [item for item in items if not item.get_closest_marker("matrix")]
 
 
 @pytest.fixture(scope="session")
@@ -31,6 +39,20 @@ def sandbox():
     yield box.layout
     if was_down:
         box.down()
+
+
+@pytest.fixture(scope="module")
+def cluster(sandbox, hub):
+    """Starts a profile of the sandbox until the module ends, and gives its addresses."""
+    box, started = Sandbox(sandbox.folder), []
+
+    def up(profile):
+        started.extend([profile] * box.add(profile))
+        return SimpleNamespace(**profiles.named(profile).addresses(sandbox))
+
+    yield up
+    for profile in started:
+        box.remove(profile)
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,8 @@ for name in ("DATABASE_URL", "REDIS_URL"):
 HOME_FOLDER = tempfile.TemporaryDirectory(prefix="hivehub tests ")
 os.environ["HIVEHUB_HOME"] = HOME_FOLDER.name
 os.environ["HIVEHUB_PYTHON_FOLDER"] = os.path.join(os.path.dirname(__file__), "functions")  # noqa: PTH118, PTH120
+# No test may ask a real metadata service for a role.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 # Playwright keeps an event loop running, which Django would take for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 

@@ -1,10 +1,13 @@
 """What every Connector declares. Forms, menus and storage are built from these declarations."""
 
+import hashlib
 import re
+import socket
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr
 from pydantic.fields import FieldInfo
@@ -32,6 +35,12 @@ class Traits:
     guards_secret: bool = False
     rare: bool = False
     multiline: bool = False
+    # It may also be read from a file, which is kept as text or as Base64.
+    upload: Literal["", "text", "base64"] = ""
+    # It means nothing unless those other settings have one of these values.
+    only_with: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # Left empty, it is learned at the first Test.
+    is_pinned: bool = False
     placeholder: str = ""
     choices: dict[str, str] = field(default_factory=dict)
     # The value is the name of another Connection, whose Connector is of this class.
@@ -39,7 +48,9 @@ class Traits:
 
 
 def traits_of(info: FieldInfo) -> Traits:
-    return next((item for item in info.metadata if isinstance(item, Traits)), Traits())
+    """Those given with a field add to those of its type."""
+    usual, given = vars(Traits()), [vars(item) for item in info.metadata if isinstance(item, Traits)]
+    return Traits(**{name: value for traits in given for name, value in traits.items() if value != usual[name]})
 
 
 def matching(pattern: str, remedy: str) -> AfterValidator:
@@ -57,6 +68,12 @@ Host = Annotated[
     str,
     Field(title="Host"),
     matching(HOST_PATTERN, "Give a host name or an IP address alone, with no port or scheme."),
+    Traits(guards_secret=True),
+]
+OptionalHost = Annotated[
+    str,
+    Field(title="Host"),
+    matching(f"|{HOST_PATTERN}", "Give a host name or an IP address alone, with no port or scheme."),
     Traits(guards_secret=True),
 ]
 Port = Annotated[int, Field(title="Port", ge=1, le=65535), Traits(guards_secret=True)]
@@ -81,8 +98,11 @@ class Connector(BaseModel):
 
     _name: str = PrivateAttr("")
     _linked: dict[str, Connector] = PrivateAttr(default_factory=dict)
+    # For whom the work is done, where that is anybody: a Pipeline's owner, or whoever is signed in.
+    _person: str | None = PrivateAttr(None)
 
     @classmethod
+    @cache
     def traits(cls, setting: str) -> Traits:
         return traits_of(cls.model_fields[setting])
 
@@ -100,8 +120,28 @@ class Connector(BaseModel):
         """The settings that the URI holds. The options that it understands are taken out of the URI."""
         raise NotImplementedError
 
-    def bind(self, name: str, linked: dict[str, Connector]) -> None:
-        self._name, self._linked = name, linked
+    @classmethod
+    def missing(cls) -> str:
+        """What must still be installed to use it, and how."""
+        return ""
+
+    @classmethod
+    def applies(cls, setting: str, values: Mapping[str, Any]) -> bool:
+        conditions = cls.traits(setting).only_with.items()
+        return all(values.get(other, cls.model_fields[other].default) in wanted for other, wanted in conditions)
+
+    def bind(self, name: str, linked: dict[str, Connector], person: str | None = None) -> None:
+        self._name, self._linked, self._person = name, linked, person
+
+    def linked[C: Connector](self, setting: str, kind: type[C]) -> C | None:
+        other = self._linked.get(setting)
+        return other if isinstance(other, kind) else None
+
+    @property
+    def identity(self) -> str:
+        """The same only for Connectors that may share what one of them opened."""
+        linked = [other.identity for other in self._linked.values()]
+        return hashlib.sha256(repr((self.kind, self._name, self.model_dump(), linked)).encode()).hexdigest()
 
     @property
     def name(self) -> str:
@@ -138,6 +178,20 @@ class Connector(BaseModel):
 
     def test(self, stages: Stages) -> None:
         raise NotImplementedError
+
+
+class Gateway(Connector):
+    """Reaches servers that the worker cannot."""
+
+    def open_stream(self, host: str, port: int, server: str) -> socket.socket:
+        raise NotImplementedError
+
+
+Tunnel = Annotated[
+    str,
+    Field(title="SSH tunnel", description="Host names are then looked up on that machine."),
+    Traits(guards_secret=True, refers_to=Gateway),
+]
 
 
 class Browsable(Connector):

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 STOP_SECONDS = 3
-_INHERITED = re.compile(r"PATH|HOME|USER|TZ|JAVA_HOME|SSL_CERT_\w+|(HADOOP|HIVE|TEZ|YARN|KRB5)_\w+")
+_INHERITED = re.compile(r"PATH|HOME|USER|TZ|JAVA_HOME|KRB5CCNAME|SSL_CERT_\w+|(HADOOP|HIVE|TEZ|YARN|KRB5)_\w+")
 
 
 @contextmanager
-def child(argv: list[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+def child(argv: list[str], env: dict[str, str] | None = None, **options: Any) -> Iterator[subprocess.Popen[bytes]]:
     environment = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
-    environment["LC_ALL"] = "C.UTF-8"
+    environment |= {"LC_ALL": "C.UTF-8"} | (env or {})
     process = subprocess.Popen(argv, env=environment, stdin=subprocess.DEVNULL, start_new_session=True, **options)
     try:
         yield process

@@ -38,5 +38,8 @@ def parse_uri(text: str, prefer: str = "") -> ParsedUri:
         known = sorted({scheme for connector in all_connectors().values() for scheme in connector.schemes})
         raise Problem(f"No kind of Connection uses the scheme “{uri.scheme}”. Use one of: {', '.join(known)}.")
     connector = next((connector for connector in fitting if connector.kind == prefer), fitting[0])
-    settings = {name: value for name, value in connector.settings_from(uri).items() if value not in ("", None)}
+    understood = connector.settings_from(uri)
+    # Any setting may also be given under its own name.
+    given = [*understood.items(), *((name, uri.take(name)) for name in connector.model_fields)]
+    settings = {name: value for name, value in given if value not in ("", None, {})}
     return ParsedUri(connector, settings, sorted(uri.options))

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass
@@ -12,12 +12,16 @@ class Stage:
     status: str = "running"
     seconds: float = 0
     note: str = ""
+    # Settings that the stage learned, and that are to be kept.
+    pinned: dict[str, str] = field(default_factory=dict)
 
 
 class Stages:
     def __init__(self, on_change: Callable[[list[Stage]], None] = lambda stages: None) -> None:
         self.done: list[Stage] = []
         self._on_change = on_change
+        # Connecting there once more is not reported.
+        self.has_reached = ""
 
     def begin(self, name: str) -> Stage:
         """Pass the current stage and start the next."""
@@ -31,6 +35,12 @@ class Stages:
         if self.done and self.done[-1].status == "running":
             self.done[-1].status = status
             self.done[-1].seconds = time.monotonic() - self._started
+
+    def skip(self, reason: str) -> None:
+        """The current stage failed, but there is another way."""
+        if self.done and self.done[-1].status == "running":
+            self.done[-1].note = reason
+            self.end("skipped")
 
     @contextmanager
     def recording(self) -> Iterator[Stages]:

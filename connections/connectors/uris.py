@@ -40,13 +40,16 @@ class Uri:
     def login(self) -> dict[str, object]:
         if len(self.hosts) > 1:
             raise Problem("This kind of Connection takes one host. Leave only one in the URI.")
-        host, port = self.hosts[0]
+        return (
+            dict(zip(("host", "port"), self.hosts[0], strict=True))
+            | self.account()
+            | {"database": self.path.strip("/")}
+        )
+
+    def account(self) -> dict[str, object]:
         return {
-            "host": host,
-            "port": port,
             "user": self.take("user") or self.user,
             "password": self.take("password") or self.password,
-            "database": self.path.strip("/"),
         }
 
 
@@ -79,6 +82,13 @@ def split_hosts(text: str) -> list[tuple[str, int | None]]:
     if not all(matches):
         raise Problem(_UNREADABLE)
     return [(m["ipv6"] or m["name"], int(m["port"]) if m["port"] else None) for m in matches if m]
+
+
+def join_hosts(hosts: list[tuple[str, int | None]]) -> str:
+    """Airflow writes one port after all the hosts."""
+    ports = [port or hosts[-1][1] for _, port in hosts]
+    names = [f"[{host}]" if ":" in host else host for host, _ in hosts]
+    return ", ".join(f"{name}:{port}" if port else name for name, port in zip(names, ports, strict=True))
 
 
 def is_true(value: str) -> bool:

@@ -76,7 +76,9 @@ def read_uri(request: HttpRequest, kind: str) -> HttpResponse:
     connector = parsed.connector
     fields = {name: info for name, info in connector.model_fields.items() if name not in connector.links()}
     defaults = {name: "" if info.is_required() else info.default for name, info in fields.items()}
-    settings = {k: v for k, v in (defaults | parsed.settings).items() if k not in connector.secret_settings()}
+    # What no URI holds, such as an uploaded authority, stays as it is.
+    hidden = {name for name in connector.model_fields if connector.traits(name).secret or connector.traits(name).upload}
+    settings = {name: value for name, value in (defaults | parsed.settings).items() if name not in hidden}
     return JsonResponse({"settings": settings, "unused": parsed.unused_options})
 
 

@@ -1,4 +1,5 @@
 import sys
+from typing import BinaryIO
 
 import click
 
@@ -16,15 +17,25 @@ def connections() -> None:
 @click.argument("name")
 @click.argument("uri")
 @click.option("--storage", help="For HiveServer2: the storage Connection that it can read.")
+@click.option(
+    "--file",
+    "files",
+    type=(str, click.File("rb")),
+    multiple=True,
+    metavar="SETTING PATH",
+    help="Read a setting from a file: tls_ca, keytab, private_key, tls_certificate or tls_key.",
+)
 @click.option("--replace", is_flag=True, help="Change the Connection of that name, if there is one.")
 @in_home
-def add(name: str, uri: str, storage: str | None, replace: bool) -> None:
+def add(name: str, uri: str, storage: str | None, files: list[tuple[str, BinaryIO]], replace: bool) -> None:
     """Add a Connection from a URI or JDBC URL. Give - to read it from stdin, which keeps a password private."""
     from connections import upkeep
     from connections.models import Connection
 
     more = {"storage": storage} if storage else {}
-    connector, unused = upkeep.from_uri(name, sys.stdin.read() if uri == "-" else uri, **more)
+    connector, unused = upkeep.from_uri(
+        name, sys.stdin.read() if uri == "-" else uri, {setting: file.read(1 << 20) for setting, file in files}, **more
+    )
     existing = Connection.objects.filter(name__iexact=name).first() if replace else None
     upkeep.save(existing or Connection(), connector, actor())
     click.echo(f"Saved “{name}”: {connector.label} at {connector.address}.")

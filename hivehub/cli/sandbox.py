@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 import click
 
 from hivehub.cli.output import announce, json_option, print_json, print_table
+from hivehub.sandbox import profiles
 
 if TYPE_CHECKING:
     from hivehub.sandbox.control import Sandbox
@@ -21,9 +22,16 @@ def sandbox() -> None:
 
 
 @sandbox.command()
-def up() -> None:
-    """Install and start the servers. They run until `sandbox down`."""
-    own_sandbox().up(announce)
+@click.argument("more", metavar="[PROFILE]...", nargs=-1, type=click.Choice(profiles.NAMES, case_sensitive=False))
+def up(more: tuple[str, ...]) -> None:
+    """Install and start the servers. They run until `sandbox down`.
+
+    Each PROFILE adds the servers of a real cluster: ldap, kerberos, lake (HDFS and S3), ssh, hive3, hive2, mysql57.
+    """
+    box = own_sandbox()
+    box.up(announce)
+    for profile in more:
+        box.add(profile, announce)
     click.echo("The sandbox is up. `hivehub sandbox status` shows its addresses.")
 
 
@@ -42,6 +50,8 @@ def status(as_json: bool) -> None:
     running = box.running()
     is_up = all(running.values())
     addresses = box.layout.addresses() if is_up else {}
+    for profile in box.running_profiles() if is_up else []:
+        addresses |= {f"{profile}.{name}": uri for name, uri in profiles.named(profile).addresses(box.layout).items()}
     if as_json:
         print_json({"running": is_up, **addresses})
     elif is_up:

@@ -5,16 +5,17 @@ import hashlib
 import os
 import shutil
 import ssl
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock
 
+from connections.connectors.tls import JAVA_STORE_PASSWORD, java_trust_store
 from hivehub.home import cache
 from hivehub.processes import Program, StartError
 
 POMS = Path(__file__).parent / "maven"
+SHIMS = Path(__file__).parent / "shims"
 COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
 
 
@@ -29,6 +30,24 @@ def redis() -> Path:
 def java() -> Path:
     # Hive 4.0 runs on Java 8 only.
     return conda_environment("java", ["openjdk=8", "maven=3.9"])
+
+
+def openssh() -> Path:
+    return conda_environment("ssh", ["openssh"])
+
+
+def shim(name: str) -> Path:
+    """A library for LD_PRELOAD."""
+    source = SHIMS / f"{name}.c"
+
+    def install(folder: Path) -> None:
+        if not (compiler := shutil.which("cc") or shutil.which("gcc")):
+            raise StartError("This part of the sandbox needs a C compiler. Install gcc, then try again.")
+        folder.mkdir()
+        argv = [compiler, "-shared", "-fPIC", "-o", str(folder / "shim.so"), str(source), "-ldl"]
+        Program(f"Compiling {source.name}", argv, folder / "cc.log").run()
+
+    return _cached(name, source.read_text(), install) / "shim.so"
 
 
 def jars(name: str) -> Path:
@@ -79,18 +98,10 @@ def conda_environment(name: str, packages: list[str]) -> Path:
 
 def _system_trust_options(folder: Path) -> str:
     """The JDK ships its own trust store, which lacks the authority of a network that inspects TLS."""
-    from cryptography import x509
-    from cryptography.hazmat.primitives.serialization import BestAvailableEncryption, pkcs12
-
     options = os.environ.get("MAVEN_OPTS", "")
     authorities = ssl.create_default_context().get_ca_certs(binary_form=True)
     if not authorities:
         return options
-    with warnings.catch_warnings(action="ignore"):  # some old roots have a serial number of zero
-        entries = [
-            pkcs12.PKCS12Certificate(x509.load_der_x509_certificate(der), str(number).encode())
-            for number, der in enumerate(authorities)
-        ]
-    (folder / "trust.p12").write_bytes(pkcs12.serialize_java_truststore(entries, BestAvailableEncryption(b"public")))
+    (folder / "trust.p12").write_bytes(java_trust_store("".join(map(ssl.DER_cert_to_PEM_cert, authorities))))
     store = "-Djavax.net.ssl.trustStore"
-    return f"{store}=trust.p12 {store}Type=PKCS12 {store}Password=public {options}"
+    return f"{store}=trust.p12 {store}Type=PKCS12 {store}Password={JAVA_STORE_PASSWORD} {options}"

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from connections import errands
+from connections import acting, errands
 from connections.connectors.catalog import Table
 from connections.connectors.errors import Problem
 from connections.connectors.hive import hql
@@ -31,7 +31,9 @@ def sweep() -> None:
         if due.filter(id=id).update(keep_until=now + AFTER_A_FAILURE):
             leftover = Leftover.objects.get(id=id)
             try:
-                _delete_unless_used(leftover)
+                owner = leftover.attempt and leftover.attempt.step_run.run.version.definition.owner.strip()
+                with acting.person.set(owner or None):
+                    _delete_unless_used(leftover)
                 leftover.delete()
             except Problem as problem:
                 logger.warning("Could not yet delete %s: %s", leftover.uri, problem.message)

@@ -8,6 +8,7 @@ import traceback
 from django.db import transaction
 from django.utils import timezone
 
+from connections import acting
 from connections.connectors.errors import Cancelled, Problem, Unanswered
 from pipelines import results
 from pipelines.engine import outcomes, states
@@ -35,7 +36,8 @@ def work(queue: str) -> bool:
 
 def _attempt(context: StepContext) -> outcomes.Outcome:
     try:
-        return _run(context)
+        with acting.person.set(context.run.version.definition.owner.strip()):
+            return _run(context)
     except Cancelled:
         context.log("Cancelled.")
         return outcomes.Stopped()

@@ -113,6 +113,7 @@ class Step(StepOptions):
     icon: ClassVar[str]
     # Its place in menus.
     rank: ClassVar[int]
+    is_for_admins: ClassVar[bool] = False
     # Pages read the declarations off the class itself.
     do_not_call_in_templates: ClassVar[bool] = True
 

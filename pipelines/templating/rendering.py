@@ -13,6 +13,7 @@ from jinja2 import TemplateError, Undefined
 from connections.connectors.dialect import Dialect
 from connections.connectors.errors import Cancelled, Problem
 from connections.connectors.masking import DOTS
+from connections.connectors.ssh import quoting as ssh_quoting
 from pipelines.results import as_text
 from pipelines.templating import sandbox
 
@@ -84,6 +85,19 @@ class Renderer:
             return re.sub(rf"(?<!\\)(\\*){mark}(\d+)\ue000", one, token)
 
         return "".join(map(fill, dialect.tokens(skeleton)))
+
+    def shell(self, template: str) -> str:
+        values: list[str] = []
+        mark = f"\ue000{secrets.token_hex(8)}"
+
+        def hold(value: Any) -> str:
+            values.append(_printed(value))
+            return f"{mark}{len(values) - 1}{mark}"
+
+        script = ""
+        for index, piece in enumerate(self._render(template, hold).split(mark)):
+            script += ssh_quoting.escaped(values[int(piece)], script) if index % 2 else piece
+        return script
 
     def _placed(self, value: Any, token: str, dialect: Dialect) -> str:
         if not isinstance(value, Secret):

@@ -17,7 +17,7 @@ from hivehub.processes import free_port
 from tests.support import fakes
 
 QUERYABLE = ["mysql_default", "hiveserver2_default", "hive_cli_default"]
-SCHEMES = ["mysql", "hiveserver2", "hive-metastore", "smtp"]
+SCHEMES = ["mysql", "hiveserver2", "hive-metastore", "smtp", "ssh"]
 
 pytestmark = pytest.mark.usefixtures("hub")
 
@@ -115,7 +115,7 @@ def test_partitions_are_listed_alike(connection, events):
 def test_the_metastore_tries_each_host_and_describes_insert_only_tables(sandbox, hive, database, name):
     kind = "'transactional' = 'true', 'transactional_properties' = 'insert_only'"
     hive(f"CREATE TABLE {name} (n INT) TBLPROPERTIES ({kind})")
-    uri = f"thrift://127.0.0.1:{free_port()},thrift://127.0.0.1:{sandbox.ports['metastore']}"
+    uri = f"thrift://127.0.0.1:{free_port()},thrift://127.0.0.1:{sandbox.port('metastore')}"
     with upkeep.from_uri("c", uri)[0].browse() as catalog:
         assert catalog.describe(database, name).properties["transactional_properties"] == "insert_only"
 

@@ -14,7 +14,7 @@ from hivehub.sandbox.hive import command_path
 @pytest.fixture
 def beeline(sandbox, monkeypatch):
     monkeypatch.setenv("HIVEHUB_BEELINE", str(command_path(sandbox, "beeline")))
-    return HiveCli(host="127.0.0.1", port=sandbox.ports["hiveserver2"], password="canary-password")
+    return HiveCli(host="127.0.0.1", port=sandbox.port("hiveserver2"), password="canary-password")
 
 
 def test_a_refused_connection_fails_although_beeline_exits_with_zero(beeline):
@@ -30,7 +30,7 @@ def test_beeline_gets_no_secret_in_the_open_and_ends_with_its_step(beeline, monk
         def check(self):
             for child in psutil.Process().children():
                 if "-w" in (argv := child.cmdline()):
-                    file = Path(argv[argv.index("-w") + 1])
+                    file = Path(child.cwd(), argv[argv.index("-w") + 1])
                     seen.update(child=child, file=file, mode=file.stat().st_mode, told=f"{argv} {child.environ()}")
                     raise Cancelled
 

@@ -18,7 +18,7 @@ from tests.support import fakes
 
 @pytest.fixture(scope="module")
 def server(sandbox):
-    return HiveServer2(host="127.0.0.1", port=sandbox.ports["hiveserver2"])
+    return HiveServer2(host="127.0.0.1", port=sandbox.port("hiveserver2"))
 
 
 @pytest.fixture(scope="module")
@@ -86,11 +86,6 @@ def test_the_password_is_sent_with_a_plain_login(server):
     with fakes.relay(server.port, lambda data: not sent.append(data)) as relay:
         HiveServer2(host="127.0.0.1", port=relay.port, user="etl", password="pässword").connect().close()
     assert "\0etl\0pässword".encode() in b"".join(sent)
-
-
-def test_the_wrong_kind_of_login_is_named(server):
-    with pytest.raises(Problem, match=r"hive\.server2\.authentication"):
-        server.model_copy(update={"auth": "nosasl"}).connect()
 
 
 @pytest.mark.parametrize(("hive_version", "stored_as"), [(2, "INT96"), (3, "INT96"), (4, "INT64")])

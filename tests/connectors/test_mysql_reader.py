@@ -53,7 +53,7 @@ def tables(draw):
 
 @pytest.fixture(scope="module", params=["disabled", "required"])
 def connector(request, sandbox, mysql):
-    login = {"host": "127.0.0.1", "port": sandbox.ports["mysql"], "user": "root", "password": sandbox.password}
+    login = {"host": "127.0.0.1", "port": sandbox.port("mysql"), "user": "root", "password": sandbox.password}
     return MySQL(**login, database=mysql.database, tls=request.param)
 
 

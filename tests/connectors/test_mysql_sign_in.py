@@ -13,7 +13,7 @@ from tests.support import fakes
 
 @pytest.fixture
 def login(sandbox):
-    return {"host": "127.0.0.1", "port": sandbox.ports["mysql"], "user": "root", "password": sandbox.password}
+    return {"host": "127.0.0.1", "port": sandbox.port("mysql"), "user": "root", "password": sandbox.password}
 
 
 @pytest.fixture(scope="module")

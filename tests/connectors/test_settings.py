@@ -24,6 +24,34 @@ from connections.connectors.registry import parse_uri
         ("hiveserver2://me:x@hs?authMechanism=PLAIN", "hiveserver2", {"auth": "plain", "password": "x"}),
         ('hiveserver2://hs?__extra__={"auth_mechanism":"LDAP"}', "hiveserver2", {"auth": "plain"}),
         ("hive-cli://hs/raw?use_beeline=True", "hive_cli", {"program": "beeline", "database": "raw"}),
+        (
+            "jdbc:hive2://knox:8443/;ssl=true;transportMode=http;httpPath=gateway/default/hive",
+            "hiveserver2",
+            {"tls": "verify", "transport": "http", "port": 8443, "http_path": "gateway/default/hive"},
+        ),
+        ("hiveserver2://hs?transport=http", "hiveserver2", {"port": 10001, "http_path": "cliservice"}),
+        (
+            "jdbc:hive2://a:2181,b,c:2181/;serviceDiscoveryMode=zooKeeper;zooKeeperNamespace=hs2;"
+            "principal=hive/_HOST@X.ORG",
+            "hiveserver2",
+            {"zookeeper": "a:2181, b:2181, c:2181", "zookeeper_namespace": "hs2", "auth": "kerberos", "host": ""},
+        ),
+        ("hiveserver2://me:dummy@hs?auth_mechanism=GSSAPI", "hiveserver2", {"auth": "kerberos", "password": ""}),
+        ("hive-cli://hs?proxy_user=owner", "hive_cli", {"as_owner": True, "proxy_user": ""}),
+        (
+            "hive-cli://hs?hive_cli_params=--hiveconf a.b=1 -hivevar 'x=y z' -i /etc/init.hql",
+            "hive_cli",
+            {"hiveconf": {"a.b": "1"}, "hivevar": {"x": "y z"}, "init_file": "/etc/init.hql"},
+        ),
+        ("mysql://me@/shop?unix_socket=/run/m.sock", "mysql", {"socket": "/run/m.sock"}),
+        ("swebhdfs://a,b:9871/data/x/", "webhdfs", {"hosts": "a:9871, b:9871", "tls": "verify", "path": "/data/x"}),
+        (
+            "swebhdfs://me:x@knox:8443/gateway/default/webhdfs/v1/data",
+            "webhdfs",
+            {"auth": "password", "api_path": "/gateway/default/webhdfs/v1", "path": "/data"},
+        ),
+        ("s3a://lake/raw/?region_name=eu-west-1", "s3", {"auth": "role", "prefix": "raw", "region": "eu-west-1"}),
+        ("aws://ID:a%2Fb@/?bucket=lake", "s3", {"auth": "keys", "access_key": "ID", "secret_key": "a/b"}),
         ("hive_cli://", "hive_cli", {"program": "hive"}),
         ("thrift://a:9083,thrift://b:9084", "metastore", {"hosts": "a:9083, b:9084"}),
         ("hive-metastore://a,b:9000", "metastore", {"hosts": "a:9000, b:9000"}),
@@ -55,8 +83,7 @@ def test_options_without_meaning_are_reported_and_not_passed_on():
         "me:canary@db",
         "mysql://me:can/canary@db",
         "oracle://me:canary@db",
-        "jdbc:hive2://hs/;ssl=true;password=canary",
-        "jdbc:hive2://hs/;principal=hive/_HOST@EXAMPLE.COM",
+        "jdbc:hive2://hs/;serviceDiscoveryMode=other;password=canary",
     ],
 )
 def test_a_uri_that_cannot_be_honoured_is_refused_and_not_repeated(uri):
@@ -66,8 +93,23 @@ def test_a_uri_that_cannot_be_honoured_is_refused_and_not_repeated(uri):
 
 
 @pytest.mark.parametrize("connector", [HiveServer2, HiveCli])
-@pytest.mark.parametrize("setting", ["host", "user", "database", "auth"])
-@pytest.mark.parametrize("value", ["a;b=c", "a?b", "a#b", "a\nb", "-e", "a b", "a/b"])
+@pytest.mark.parametrize(
+    "setting", ["host", "user", "database", "auth", "principal", "proxy_user", "http_path", "zookeeper"]
+)
+@pytest.mark.parametrize("value", ["a;b=c", "a?b", "a#b", "a\nb;", "a b;", "a/b;"])
 def test_a_setting_cannot_reach_into_a_jdbc_url_or_a_command_line(connector, setting, value):
     with pytest.raises(ValidationError):
-        connector(**{"host": "hs", setting: value})
+        connector(**{"host": "" if setting == "zookeeper" else "hs", setting: value})
+
+
+@pytest.mark.parametrize("setting", ["host", "user", "database", "proxy_user"])
+@pytest.mark.parametrize("value", ["a\nb", "-e", "a b", "a/b"])
+def test_a_name_is_one_word(setting, value):
+    with pytest.raises(ValidationError):
+        HiveCli(**{"host": "hs", setting: value})
+
+
+@pytest.mark.parametrize("pairs", [{"a": "b;ssl=false"}, {"a#b": "c"}, {"fs.s3a.secret.key": "x"}, {"a": "b\n"}])
+def test_beelines_parameters_hold_no_secret_and_no_part_of_a_url(pairs):
+    with pytest.raises(ValidationError):
+        HiveCli(host="hs", hiveconf=pairs)

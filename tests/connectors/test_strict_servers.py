@@ -1,34 +1,15 @@
 """More HiveServer2 processes on the same Metastore, set up as careful administrators set them up."""
 
-from contextlib import contextmanager
-from dataclasses import replace
 from datetime import datetime
 
 import pytest
 
-from connections.connectors.base import Browsable, Connector
-from connections.connectors.errors import Problem
-from connections.connectors.stages import Stages
+from connections.connectors.base import Browsable
 from connections.models import connector_named
-from hivehub import processes
-from hivehub.sandbox.hive import hiveserver2
+from tests.support.clusters import another_server
 from tests.support.hub import cli, connect, copy, export, sql
 
 FORBIDDEN = "hive.parquet.write.int64.timestamp,hive.parquet.date.proleptic.gregorian,tez.queue.name"
-
-
-@contextmanager
-def another_server(sandbox, settings):
-    port, usual = processes.free_port(), hiveserver2(sandbox)
-    settings = settings | {"hive.server2.thrift.port": port}
-    options = [part for key, value in settings.items() for part in ("--hiveconf", f"{key}={value}")]
-    program = replace(usual, argv=[*usual.argv, *options])
-    process = program.start()
-    try:
-        program.wait_until(process, lambda: processes.is_listening(port))
-        yield f"127.0.0.1:{port}"
-    finally:
-        processes.stop([process], grace_seconds=0)
 
 
 @pytest.fixture(scope="module")
@@ -85,17 +66,3 @@ def test_a_script_sets_nothing_unless_asked(hub, strict):
 
 def test_beeline_signs_in_without_sasl(hub, address):
     assert hub.value(sql("SELECT 1", connect(f"hive-cli://{address}?auth=noSasl"))) == 1
-
-
-def test_a_login_that_the_server_does_not_expect_is_named(address):
-    with pytest.raises(Problem, match=r"hive\.server2\.authentication"):
-        connector_named(connect(f"hiveserver2://{address}"), Connector).test(Stages())
-
-
-def test_a_refused_password_is_named(hub, sandbox):
-    # With its directory down, the server refuses every password.
-    directory = f"ldap://127.0.0.1:{processes.free_port()}"
-    settings = {"hive.server2.authentication": "LDAP", "hive.server2.authentication.ldap.url": directory}
-    with another_server(sandbox, settings) as address:
-        for scheme in ("hiveserver2", "hive-cli"):
-            assert "refused user “etl”" in hub.fail(sql("SELECT 1", connect(f"{scheme}://etl:wrong@{address}")))

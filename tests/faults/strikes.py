@@ -44,7 +44,7 @@ class Strikes(ExitStack):
     def __init__(self, chance, sandbox, table, is_outbound):
         super().__init__()
         self.chance, self.table, self.is_outbound = chance, table, is_outbound
-        self.mysql, self.hive = Line(self, sandbox.ports["mysql"]), Line(self, sandbox.ports["hiveserver2"])
+        self.mysql, self.hive = Line(self, sandbox.port("mysql")), Line(self, sandbox.port("hiveserver2"))
         self.boundaries = tripwire.INTO_MYSQL if is_outbound else tripwire.INTO_HIVE
 
     def every_kind(self):

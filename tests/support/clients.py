@@ -9,9 +9,9 @@ from hivehub.sandbox import mysql
 
 
 class MySQLClient:
-    def __init__(self, layout, database):
+    def __init__(self, layout, database, server="mysql"):
         self.layout, self.database = layout, database
-        self.connection = mysql.connect(layout)
+        self.connection = mysql.connect(layout, name=server)
         self(f"CREATE DATABASE {database} CHARSET utf8mb4; USE {database}")
 
     def __call__(self, sql, parameters=None):
@@ -43,9 +43,9 @@ class MySQLClient:
 
 
 class HiveClient:
-    def __init__(self, layout, database):
+    def __init__(self, layout, database, profile=""):
         self.database = database
-        self.connection = hive.connect(LOOPBACK, layout.ports["hiveserver2"], username="hive")
+        self.connection = hive.connect(LOOPBACK, layout.port(f"{profile} hiveserver2".strip()), username="hive")
         self.connection.client._iprot.string_length_limit = None
         self(f"CREATE DATABASE {database}")
         self(f"USE {database}")

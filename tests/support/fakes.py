@@ -63,19 +63,41 @@ def relay(port, on_request=lambda data: True, on_reply=lambda data: True):
 
 
 @contextmanager
-def webhook_server(status=200):
+def web_server(answer):
+    """`answer(method, path, headers, body)` gives a status, headers and a body, or None to cut the connection."""
+
     class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.posts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        protocol_version = "HTTP/1.1"
+
+        def respond(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if not (reply := answer(self.command, self.path, self.headers, body)):
+                self.close_connection = True
+                return
+            status, headers, content = reply
             self.send_response(status)
+            for name, value in [*headers, ("Content-Length", len(content))]:
+                self.send_header(name, value)
             self.end_headers()
+            self.wfile.write(content)
+
+        do_GET = do_PUT = do_POST = do_DELETE = respond
 
         def log_message(self, *details):
             pass
 
-    server = ThreadingHTTPServer((LOOPBACK, 0), Handler)
-    server.posts = []
-    with _serving(server):
+    with _serving(ThreadingHTTPServer((LOOPBACK, 0), Handler)) as server:
+        yield server
+
+
+@contextmanager
+def webhook_server(status=200):
+    def answer(method, path, headers, body):
+        server.posts.append(json.loads(body))
+        return status, [], b""
+
+    with web_server(answer) as server:
+        server.posts = []
         yield server
 
 

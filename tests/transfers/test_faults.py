@@ -39,7 +39,7 @@ def from_port(sandbox, port, password=None, table="shop.orders"):
 
 
 def test_a_wrong_password(hub, sandbox, table):
-    error = hub.fail(copy(from_port(sandbox, sandbox.ports["mysql"], "wrong-canary"), table))
+    error = hub.fail(copy(from_port(sandbox, sandbox.port("mysql"), "wrong-canary"), table))
     assert "refused user “root”. Check the user and password" in error
     assert "wrong-canary" not in error
 
@@ -62,7 +62,7 @@ def test_a_server_that_never_answers(sandbox, table, monkeypatch):
 
 def test_a_connection_cut_in_mid_stream(hub, sandbox, table):
     replies = itertools.count()
-    with fakes.relay(sandbox.ports["mysql"], on_reply=lambda data: len(data) < 5000 or next(replies) < 5) as relay:
+    with fakes.relay(sandbox.port("mysql"), on_reply=lambda data: len(data) < 5000 or next(replies) < 5) as relay:
         assert "was lost" in hub.fail(copy(from_port(sandbox, relay.port), table))
 
 
@@ -73,7 +73,7 @@ def test_a_link_that_falls_silent_in_mid_stream(sandbox, table, monkeypatch):
     def stall(data):
         return len(data) < 5000 or not until(lambda: finished)
 
-    with fakes.relay(sandbox.ports["mysql"], on_reply=stall) as relay:
+    with fakes.relay(sandbox.port("mysql"), on_reply=stall) as relay:
         finished.append(run_here(copy(from_port(sandbox, relay.port), table)))
     assert "stopped answering" in finished[0].error
 

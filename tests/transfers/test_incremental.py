@@ -36,7 +36,7 @@ def decide(pipeline, choice, value=""):
 def test_ties_nulls_and_late_commits_arrive_once_with_only_select(hub, mysql, hive, sandbox, table, name, route):
     mysql.fill(table, "id INT PRIMARY KEY, at DATETIME", [(1, "2025-01-01 10:00"), (2, None)])
     mysql(f"CREATE USER {name} IDENTIFIED BY 'p'; GRANT SELECT ON {table} TO {name}")
-    source = {"connection": connect(f"mysql://{name}:p@127.0.0.1:{sandbox.ports['mysql']}"), "table": table}
+    source = {"connection": connect(f"mysql://{name}:p@127.0.0.1:{sandbox.port('mysql')}"), "table": table}
     pipeline = appending(source, "at", route)
     with mysql.another() as slow:
         slow.query(f"BEGIN; INSERT INTO {table} VALUES (3, '2025-01-01 09:30')")

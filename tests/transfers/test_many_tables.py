@@ -97,7 +97,7 @@ class TestShards:
         logins = []
         for database in (source, f"{source}_b"):
             mysql(f"CREATE USER {database} IDENTIFIED BY 'p'; GRANT SELECT ON {database}.* TO {database}")
-            logins.append(connect(f"mysql://{database}:p@127.0.0.1:{sandbox.ports['mysql']}"))
+            logins.append(connect(f"mysql://{database}:p@127.0.0.1:{sandbox.port('mysql')}"))
         hub.succeed(
             copy(
                 {"connection": logins[0], "more_connections": logins[1], "shards": "*.order_{00..03}"},

@@ -64,7 +64,7 @@ def test_the_sum_holds_while_a_writer_moves_amounts(hub, mysql, hive, table):
 
 def test_a_user_who_may_only_select_gets_one_reader(hub, mysql, hive, sandbox, name, table):
     mysql(f"CREATE USER {name} IDENTIFIED BY 'pw'; GRANT SELECT ON shop.* TO {name}")
-    source = connect(f"mysql://{name}:pw@127.0.0.1:{sandbox.ports['mysql']}/shop")
+    source = connect(f"mysql://{name}:pw@127.0.0.1:{sandbox.port('mysql')}/shop")
     run = hub.succeed(copy({"connection": source, "table": "products"}, table, readers=4))
     mysql(f"DROP USER {name}")
     assert "Using one reader" in log(run)

@@ -76,7 +76,7 @@ def test_a_connection_cut_while_publishing(hub, hive, sandbox, target):
             cuts.append("armed")
         return True
 
-    with fakes.relay(sandbox.ports["hiveserver2"], on_request) as relay:
+    with fakes.relay(sandbox.port("hiveserver2"), on_request) as relay:
         connection = connect(f"hiveserver2://127.0.0.1:{relay.port}", storage="storage_default")
         run = hub.succeed(copy(NEW_SOURCE, {"connection": connection, "table": target}))
     assert "stopped while publishing" in log(run)
@@ -85,7 +85,7 @@ def test_a_connection_cut_while_publishing(hub, hive, sandbox, target):
 
 def test_a_publish_in_doubt_blocks_the_table_until_a_person_acts(hub, hive, sandbox, target):
     is_broken = [True]
-    with fakes.relay(sandbox.ports["hiveserver2"], lambda data: not (is_broken and b"SET LOCATION" in data)) as relay:
+    with fakes.relay(sandbox.port("hiveserver2"), lambda data: not (is_broken and b"SET LOCATION" in data)) as relay:
         connection = connect(f"hiveserver2://127.0.0.1:{relay.port}", storage="storage_default")
         run = hub.run(copy(NEW_SOURCE, {"connection": connection, "table": target}))
         assert run.status == "needs_attention"
@@ -98,7 +98,7 @@ def test_a_publish_in_doubt_blocks_the_table_until_a_person_acts(hub, hive, sand
 
 
 def test_resolving_leaves_the_table_and_frees_it(hub, hive, sandbox, target):
-    with fakes.relay(sandbox.ports["hiveserver2"], lambda data: b"SET LOCATION" not in data) as relay:
+    with fakes.relay(sandbox.port("hiveserver2"), lambda data: b"SET LOCATION" not in data) as relay:
         connection = connect(f"hiveserver2://127.0.0.1:{relay.port}", storage="storage_default")
         run = hub.run(copy(NEW_SOURCE, {"connection": connection, "table": target}))
     commands.resolve(run, "tester")

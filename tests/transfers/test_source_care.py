@@ -9,7 +9,9 @@ import pytest
 from connections.connectors.base import Readable
 from connections.models import connector_named
 from hivehub import processes
+from hivehub.sandbox import downloads
 from hivehub.sandbox import mysql as server
+from hivehub.sandbox.layout import Layout
 from pipelines.engine import seats
 from pipelines.steps.transfer import running
 from tests.support.clients import MySQLClient
@@ -20,7 +22,7 @@ from tests.support.waiting import until
 def test_all_pipelines_together_keep_within_the_cap(hub, mysql, sandbox, table, name):
     # MySQL itself refuses a third connection.
     mysql(f"CREATE USER {name} IDENTIFIED BY 'sesame' WITH MAX_USER_CONNECTIONS 2; GRANT ALL ON shop.* TO {name}")
-    capped = connect(f"mysql://{name}:sesame@127.0.0.1:{sandbox.ports['mysql']}?max_connections=2")
+    capped = connect(f"mysql://{name}:sesame@127.0.0.1:{sandbox.port('mysql')}?max_connections=2")
     runs = [start(sql("SELECT SLEEP(1)", capped)) for _ in range(3)]
     runs += [start(copy({"connection": capped, "table": "shop.orders"}, f"{table}_{n}", readers=4)) for n in range(2)]
     assert [wait(run).status for run in runs] == ["succeeded"] * 5
@@ -56,22 +58,14 @@ def pair(sandbox, tmp_path_factory):
     clients, started = [], []
     try:
         for number in (1, 2):
-            folder, port = tmp_path_factory.mktemp("mysql"), processes.free_port()
-            layout = SimpleNamespace(folder=folder, ports={"mysql": port}, password="sesame")
-            layout.log = lambda name, folder=folder: folder / f"{name}.log"
-            usual = server.program(layout)
-            argv = [
-                *usual.argv,
-                "--log-bin",
-                f"--server-id={number}",
-                "--innodb-buffer-pool-size=16M",
-                "--innodb-redo-log-capacity=8M",
-            ]
-            started.append(process := replace(usual, argv=argv).start())
-            usual.wait_until(process, lambda layout=layout: server.is_ready(layout))
+            layout = Layout(tmp_path_factory.mktemp("mysql"))
+            layout.password = "sesame"
+            usual = server.server(layout, "mysql", downloads.mysql(), {"mysqlx": "OFF", "server-id": number})
+            started.append(process := replace(usual.program, argv=[*usual.program.argv, "--log-bin"]).start())
+            usual.program.wait_until(process, usual.is_ready)
             clients.append(MySQLClient(layout, f"own_{number}"))
         primary, replica = clients
-        login = f"SOURCE_PORT = {primary.layout.ports['mysql']}, SOURCE_USER = 'root', SOURCE_PASSWORD = 'sesame'"
+        login = f"SOURCE_PORT = {primary.layout.port('mysql')}, SOURCE_USER = 'root', SOURCE_PASSWORD = 'sesame'"
         replica(
             f"CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', {login}, GET_SOURCE_PUBLIC_KEY = 1; START REPLICA"
         )
@@ -90,7 +84,7 @@ def pair(sandbox, tmp_path_factory):
 
 def on(replica, login="root:sesame", **settings):
     return {
-        "connection": connect(f"mysql://{login}@127.0.0.1:{replica.layout.ports['mysql']}", **settings),
+        "connection": connect(f"mysql://{login}@127.0.0.1:{replica.layout.port('mysql')}", **settings),
         "table": "own_1.t",
     }
 

@@ -20,7 +20,7 @@ CANARY = "canary-Zq7"
 def form(web, mysql, sandbox, name):
     """The fields of a saved Connection whose password is the canary."""
     mysql(f"CREATE USER {name} IDENTIFIED BY '{CANARY}'; GRANT SELECT ON shop.* TO {name}")
-    fields = {"name": name, "host": "127.0.0.1", "port": sandbox.ports["mysql"], "user": name, "tls": "preferred"}
+    fields = {"name": name, "host": "127.0.0.1", "port": sandbox.port("mysql"), "user": name, "tls": "preferred"}
     assert "HX-Redirect" in web.post("/connections/-/new/mysql/", fields | {"password": CANARY}, headers=HTMX)
     yield fields
     mysql(f"DROP USER {name}")

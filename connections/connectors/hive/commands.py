@@ -1,24 +1,22 @@
-"""Runs Beeline or the `hive` command on a script, with no shell and no secret on its command line."""
+"""Runs Beeline or the `hive` command on a script, and reads what it prints."""
 
 import html
-import os
 import re
-import shutil
-import subprocess
 import tempfile
 import time
-from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from connections.connectors.catalog import Column, Result
-from connections.connectors.children import Tail, child
+from connections.connectors.children import Tail
 from connections.connectors.errors import Problem, Transient
-from connections.connectors.hive import errors
+from connections.connectors.hive import beeline, errors, launching
 from connections.connectors.hive.quoting import HQL
 from connections.connectors.monitor import Monitor
 from connections.connectors.scripts import QUERY
+from connections.connectors.ssh.login import SshLogin
+from connections.connectors.stages import Stages
 
 if TYPE_CHECKING:
     from connections.connectors.hive.cli import HiveCli
@@ -32,21 +30,13 @@ _MARK, _MARK_LINE = "SET hivehub_next_result;\n", "hivehub_next_result is undefi
 _IN_TEXT = str.maketrans({"\n": r"\n", "\r": r"\r", "\t": r"\t", ";": r"\073"})
 
 
-def find(program: str) -> str:
-    """Only whoever deploys HiveHub chooses the file that is run."""
-    setting = f"HIVEHUB_{program.upper()}"
-    if not (path := shutil.which(os.environ.get(setting) or program)):
-        raise Problem(f"The worker has no {program}. Put it on PATH or set {setting}, then restart the worker.")
-    return path
-
-
 def safe_script(hql: str) -> str:
     """One statement to a line, so that these programs, which split and trim carelessly, change nothing."""
     lines = []
     for tokens in HQL.statements(hql):
         code = "".join("''" if token[0] in "'\"" else token for token in tokens).strip()
         if re.search(r"(?im)\Asource\b|\A[^a-z(]|^\s*!", code):
-            raise Problem("The HQL holds a ! command or source, which would act on the worker. Remove it.")
+            raise Problem("The HQL holds a ! command or source, which would act on the machine itself. Remove it.")
         if any(token[0] not in "'\"" and ";" in token for token in tokens):
             raise Problem("Beeline would split the HQL at the ; inside backticks or a hint. Remove it.")
         pieces = (token.translate(_IN_TEXT) if token[0] in "'\"" else re.sub(r"\s", " ", token) for token in tokens)
@@ -61,16 +51,20 @@ def run(connector: HiveCli, hql: str, monitor: Monitor, seconds: float = float("
     script = safe_script(hql)
     statements = re.findall(".*\n", script)
     monitor.statement(script)
-    with tempfile.TemporaryDirectory(prefix="hivehub-") as name:
-        folder = Path(name)
-        marked = "".join(_MARK + line for line in statements)
-        (folder / "script.hql").write_text(marked if connector.program == "hive" else script, "utf-8")
-        status = _supervise(_argv(connector, folder, proxy_user), folder, monitor, time.monotonic() + seconds)
-        output, log = ((folder / file).read_bytes().decode(errors="replace") for file in ("output", "log"))
-    # With -f, Beeline exits with 0 when it could not connect.
-    if connector.program == "beeline" and "Connected to: " not in log:
-        with connector.reaching():
-            raise _not_connected(connector, log)
+    marked = "".join(_MARK + line for line in statements) if connector.program == "hive" else script
+    deadline, proxy_user = time.monotonic() + seconds, connector.acts_as(proxy_user)
+    with connector.reaching():
+        endpoints = connector.endpoints(Stages())
+    for endpoint in endpoints:
+        with beeline.prepared(connector, endpoint, marked, proxy_user) as launch:
+            status, output, log = _supervise(connector, launch, monitor, deadline)
+        # With -f, Beeline exits with 0 when it could not connect.
+        if connector.program == "hive" or "Connected to: " in log:
+            break
+        problem = beeline.not_connected(connector, endpoint, log)
+        if endpoint is endpoints[-1] or not isinstance(problem, Transient):
+            with connector.reaching():
+                raise problem
     if status:
         reasons = re.findall(r"(?m)^(?:Error|FAILED): (.*)", log)
         raise errors.explain(reasons[-1] if reasons else log[-1000:], connector.described)
@@ -80,54 +74,34 @@ def run(connector: HiveCli, hql: str, monitor: Monitor, seconds: float = float("
     return _parse_tabs(["", *(text for statement, text in printed if QUERY.match(statement))][-1])
 
 
-def _argv(connector: HiveCli, folder: Path, proxy_user: str) -> list[str]:
-    argv = [find(connector.program), "-f", str(folder / "script.hql")]
-    if connector.program == "hive":
-        return [*argv, "--database", connector.database, "--hiveconf", "hive.cli.print.header=true"]
-    password = folder / "password"
-    password.touch(mode=0o600)
-    password.write_text(connector.password or "x", "utf-8")
-    url = f"jdbc:hive2://{connector.address}/{connector.database}{';auth=noSasl' * (connector.auth == 'nosasl')}"
-    url += f";hive.server2.proxy.user={proxy_user}" if proxy_user else ""
-    return [*argv, "-u", url, "-n", connector.user, "-w", str(password), "--outputformat=xmlelements"]
-
-
-def _supervise(argv: list[str], folder: Path, monitor: Monitor, deadline: float) -> int:
+def _supervise(connector: HiveCli, launch: launching.Launch, monitor: Monitor, deadline: float) -> tuple[int, str, str]:
     def relay(line: str) -> None:
         # The echo of a statement is wrapped at any point, where a secret could no longer be masked.
         if (line := _TERMINAL_CODE.sub("", line)).strip("- ") and not _ECHO.match(line):
             monitor.server_log(line)
 
-    tail = Tail(folder / "log", relay)
-    with (
-        (folder / "output").open("wb") as output,
-        (folder / "log").open("wb") as log,
-        child(argv, cwd=folder, stdout=output, stderr=log) as process,
-    ):
-        while True:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(0.2)
-            tail.relay()
-            if (folder / "output").stat().st_size > LARGEST_OUTPUT:
-                raise Problem(f"The result is over {LARGEST_OUTPUT >> 20} MB. Use a HiveServer2 Connection.")
-            if process.returncode is not None:
-                return process.returncode
-            monitor.check()
-            if time.monotonic() > deadline:
-                raise TimeoutError
+    def look() -> None:
+        tail.relay()
+        if (folder / "output").stat().st_size > LARGEST_OUTPUT:
+            raise Problem(f"The result is over {LARGEST_OUTPUT >> 20} MB. Use a HiveServer2 Connection.")
 
+    def check() -> None:
+        look()
+        monitor.check()
+        if time.monotonic() > deadline:
+            raise TimeoutError
 
-def _not_connected(connector: HiveCli, log: str) -> Problem:
-    if "Error validating the login" in log:
-        return Problem(f"{connector.described} refused user “{connector.user}”. Check the user and password.")
-    if "Database" in log and "does not exist" in log:
-        return Problem(f"{connector.described} has no database “{connector.database}”. Check its name.")
-    if "Connecting to" not in log:
-        return Problem("Beeline did not start. Check its installation on the worker.", log[-1000:])
-    return Transient(
-        f"Beeline could not connect to {connector.address}. Check the port, the kind of login, "
-        "and that HiveServer2 is running."
-    )
+    with tempfile.TemporaryDirectory(prefix="hivehub-") as name:
+        folder = Path(name)
+        tail = Tail(folder / "log", relay)
+        with (folder / "output").open("wb", 0) as output, (folder / "log").open("wb", 0) as log:
+            if connector.runs_on == "ssh" and (edge := connector.linked("tunnel", SshLogin)):
+                status = launching.on_edge(launch, edge, output, log, check)
+            else:
+                status = launching.on_worker(launch, folder, output, log, check)
+        look()
+        printed, logged = ((folder / file).read_bytes().decode(errors="replace") for file in ("output", "log"))
+        return status, printed, logged
 
 
 def _parse_xml(output: str) -> Result:

@@ -1,25 +1,25 @@
 """The Hive Metastore Connector's settings."""
 
-import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from connections.connectors import network
-from connections.connectors.base import HOST_PATTERN, Browsable, ListsPartitions, Traits
-from connections.connectors.errors import Problem
+from connections.connectors.base import Browsable, ListsPartitions, Traits, Tunnel
+from connections.connectors.hive.endpoints import Endpoint
+from connections.connectors.hive.login import USUAL_PRINCIPAL, Auth, HivePrincipal, PlainPassword, User, security_from
 from connections.connectors.hive.quoting import TableName
 from connections.connectors.hive.server import HiveServer2
+from connections.connectors.kerberos.connector import KerberosLogin
 from connections.connectors.partitions import Partitions
 from connections.connectors.stages import Stages
-from connections.connectors.uris import Uri, split_hosts
+from connections.connectors.tls import Authority, TlsMode
+from connections.connectors.uris import Uri, join_hosts
 
 if TYPE_CHECKING:
     from connections.connectors.hive.metastore_catalog import MetastoreCatalog
-
-DEFAULT_PORT = 9083
 
 
 class Metastore(Browsable, ListsPartitions):
@@ -33,33 +33,36 @@ class Metastore(Browsable, ListsPartitions):
 
     hosts: Annotated[
         str,
-        Field(title="Hosts", description="Separated by commas, and tried in order.", max_length=2000),
-        Traits(placeholder="host1:9083, host2:9083"),
+        Field(title="Hosts", description="Separated by commas, and tried in order.", pattern=r"\w", max_length=2000),
+        network.host_list(9083),
+        Traits(guards_secret=True, placeholder="host1:9083, host2:9083"),
     ]
+    auth: Annotated[Auth, Field(description="Kerberos where hive.metastore.sasl.enabled is true.")] = "nosasl"
+    user: Annotated[User, Traits(only_with={"auth": ("plain",)})] = "hive"
+    password: PlainPassword = ""
+    kerberos: KerberosLogin = ""
+    principal: HivePrincipal = ""
+    tls: TlsMode = "off"
+    tunnel: Tunnel = ""
+    tls_ca: Authority = ""
     hiveserver2: Annotated[
         str,
         Field(title="Sample rows through", description="The Metastore holds no rows; HiveServer2 reads them."),
         Traits(refers_to=HiveServer2),
     ] = ""
 
-    @field_validator("hosts")
-    @classmethod
-    def _are_hosts(cls, text: str) -> str:
-        try:
-            hosts = split_hosts(re.sub("(?i)thrift://", "", text))
-        except Problem:
-            hosts = []
-        if not hosts or not all(re.fullmatch(HOST_PATTERN, host) and (port or 1) < 65536 for host, port in hosts):
-            raise ValueError("Give hosts as host:port, separated by commas.")
-        return ", ".join(network.address(host, port or DEFAULT_PORT) for host, port in hosts)
-
     @classmethod
     def settings_from(cls, uri: Uri) -> dict[str, Any]:
-        if uri.take("auth_mechanism", "auth").lower() in ("gssapi", "kerberos"):
-            raise Problem("The URI asks for Kerberos, which HiveHub cannot use. Connect to a NOSASL Metastore.")
-        last_port = uri.hosts[-1][1] or DEFAULT_PORT  # Airflow writes one port after all the hosts
-        hosts = ", ".join(network.address(host, port or last_port) for host, port in uri.hosts)
-        return {"hosts": hosts, "hiveserver2": uri.take("hiveserver2")}
+        settings = security_from(uri)
+        return settings | {
+            "hosts": join_hosts(uri.hosts),
+            "auth": settings["auth"] or (settings["password"] and "plain"),
+        }
+
+    @property
+    def endpoints(self) -> list[Endpoint]:
+        principal = self.principal or USUAL_PRINCIPAL
+        return [Endpoint(host, port, self.auth, principal, self.tls) for host, port in network.hosts_in(self.hosts)]
 
     @property
     def address(self) -> str:
@@ -67,13 +70,12 @@ class Metastore(Browsable, ListsPartitions):
 
     @property
     def linked_server(self) -> HiveServer2 | None:
-        server = self._linked.get("hiveserver2")
-        return server if isinstance(server, HiveServer2) else None
+        return self.linked("hiveserver2", HiveServer2)
 
     def test(self, stages: Stages) -> None:
         from connections.connectors.hive.metastore_catalog import MetastoreCatalog
 
-        MetastoreCatalog(self, stages).close()
+        MetastoreCatalog(self, stages, is_test=True).close()
 
     @contextmanager
     def browse(self) -> Iterator[MetastoreCatalog]:

@@ -1,24 +1,25 @@
 """Hive's databases, tables and partitions, asked of the Metastore over Thrift."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from pymetastore.hive_metastore import ThriftHiveMetastore, ttypes
 from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.Thrift import TApplicationException, TException
-from thrift.transport import TSocket, TTransport
+from thrift.transport import TTransport
 
 from connections.connectors import network
 from connections.connectors.catalog import LISTED_PARTITIONS, Column, Result, Table, TableEntry
 from connections.connectors.errors import Problem, Transient
+from connections.connectors.hive import diagnosis, transports
+from connections.connectors.hive.endpoints import Endpoint
 from connections.connectors.hive.errors import Missing
 from connections.connectors.hive.quoting import TableName
 from connections.connectors.hive.tables import format_name, row_estimate
 from connections.connectors.partitions import Partition, Partitions, name_of, parse_name
 from connections.connectors.stages import Stages
-from connections.connectors.uris import split_hosts
 
 if TYPE_CHECKING:
     from connections.connectors.hive.metastore import Metastore
@@ -29,36 +30,28 @@ _STATISTICS = ("COLUMN_STATS_ACCURATE", "numRows", "rawDataSize", "numFiles", "t
 
 
 class MetastoreCatalog:
-    def __init__(self, connector: Metastore, stages: Stages) -> None:
+    def __init__(self, connector: Metastore, stages: Stages, is_test: bool = False) -> None:
         self._connector = connector
-        *spares, last = split_hosts(connector.hosts)
-        for host, port in spares:
-            try:
-                self._open(host, port or 0, stages)
-                return
-            except Problem as problem:
-                stages.done[-1].note = problem.message
-                stages.end("skipped")
-        self._open(last[0], last[1] or 0, stages)
+        network.first_answer(connector.endpoints, lambda endpoint: self._open(endpoint, stages, is_test), stages)
 
-    def _open(self, host: str, port: int, stages: Stages) -> None:
-        self._socket = TSocket.TSocket(host, port)
-        self._socket.setHandle(network.dial(host, port, self._connector.described, stages))
-        self._client = ThriftHiveMetastore.Client(TBinaryProtocol(TTransport.TBufferedTransport(self._socket)))
-        stage = stages.begin("List databases")
-        try:
-            self._databases = sorted(self._client.get_all_databases())
-        except Exception:  # a stranger's bytes can break Thrift's parser in any way, and are not shown
-            self.close()
-            raise Transient(
-                f"{network.address(host, port)} accepted the connection but did not answer as a Metastore does. "
-                "Check that this is its Thrift port, and that it asks for neither SASL nor TLS."
-            ) from None
+    def _open(self, endpoint: Endpoint, stages: Stages, is_test: bool) -> None:
+        if is_test:
+            diagnosis.check(self._connector, endpoint, stages)
+        with ExitStack() as unless_open, diagnosis.explaining(self._connector, endpoint):
+            link = transports.connect(self._connector, endpoint, stages)
+            unless_open.callback(link.wire.close)
+            self._wire, self._client = link.wire, ThriftHiveMetastore.Client(TBinaryProtocol(link.transport))
+            stage = stages.begin("List databases")
+            try:
+                self._databases = sorted(self._client.get_all_databases())
+            except ttypes.MetaException as error:
+                raise Transient(f"{self._connector.described} is failing. Check its log.", error.message) from None
+            unless_open.pop_all()
         stage.note = f"{len(self._databases)} visible"
-        self._socket.setTimeout(CALL_SECONDS * 1000)
+        self._wire.wait_at_most(CALL_SECONDS)
 
     def close(self) -> None:
-        self._socket.close()
+        self._wire.close()
 
     def databases(self) -> list[str]:
         return self._databases
@@ -146,7 +139,7 @@ class MetastoreCatalog:
             yield
         except ttypes.NoSuchObjectException as error:
             raise Missing(f"{server} has no such database or table. Check its name.", error.message) from None
-        except (TTransport.TTransportException, OSError) as error:
+        except (TTransport.TTransportException, OSError, EOFError) as error:
             raise Transient(f"The connection to {server} was lost. Check it, then try again.", error) from None
         except TException as error:
             raise Problem(f"{server} refused the request. Its reason follows.", error.message) from None

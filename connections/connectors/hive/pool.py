@@ -33,9 +33,9 @@ def borrow(connector: HiveServer2) -> Iterator[Session]:
 
 
 def _take(connector: HiveServer2) -> Session | None:
-    settings = connector.model_dump()
+    identity = connector.identity
     with _lock:
-        session = next((idle for idle in reversed(_idle) if idle.connector.model_dump() == settings), None)
+        session = next((idle for idle in reversed(_idle) if idle.connector.identity == identity), None)
         if not session:
             return None
         _idle.remove(session)

@@ -1,5 +1,6 @@
 """Has Hive read a small Parquet file from storage, without a job."""
 
+import re
 import secrets
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -14,6 +15,22 @@ from connections.connectors.hive.quoting import TableName
 from connections.connectors.hive.session import Session
 from connections.connectors.stages import Stages
 from connections.connectors.storage.base import Storage, new_folder
+
+_CAUSES = {
+    r"Permission denied: user=([^,]+), access=\w+, inode=\"([^\"]+)": (
+        "{server} may not use the files that the worker writes: HDFS denies user “{0}” at {1}. Let that user read "
+        "and write {root}."
+    ),
+    r"\(Permission denied\)|AccessDenied|Status Code: 403": (
+        "{server} may not read the files that the worker writes. Let Hive's own user or role read {root}."
+    ),
+    r"No FileSystem for scheme|FileSystem not found|NoAwsCredentials|NoAuthWithAWS": (
+        "{server} is not set up to read {root}. Correct the folder as Hive sees it, or ask Hive's administrator."
+    ),
+    r"Incomplete HDFS URI|UnknownHostException": (
+        "{server} cannot tell which cluster {root} is on. Give the folder as Hive sees it, with its name service."
+    ),
+}
 
 
 def read_through_hive(
@@ -66,6 +83,10 @@ def prove_hive_reads(session: Session, storage: Storage, stages: Stages) -> None
 
 
 def _unreadable(session: Session, storage: Storage, detail: str) -> Problem:
+    server = session.connector.described
+    for pattern, cause in _CAUSES.items():
+        if found := re.search(pattern, detail):
+            return Problem(cause.format(*found.groups(), server=server, root=storage.root_uri), detail)
     return Problem(
         f"{session.connector.described} cannot read what the worker wrote to {storage.described}. Check that "
         f"{storage.root_uri} is that same folder on Hive's machines, that Hive's user may read it, and that "

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
+from connections.connectors import network
 from connections.connectors.base import ListsPartitions, Traits, Transferable
 from connections.connectors.catalog import Catalog, Result
+from connections.connectors.errors import Problem
 from connections.connectors.hive import hql
+from connections.connectors.hive.endpoints import Endpoint
 from connections.connectors.hive.login import HiveLogin
 from connections.connectors.hive.quoting import TableName
 from connections.connectors.monitor import SILENT, Monitor
@@ -16,7 +19,6 @@ from connections.connectors.partitions import Partitions
 from connections.connectors.scripts import Limit, ScriptOptions, run_each
 from connections.connectors.stages import Stages
 from connections.connectors.storage.base import Storage
-from connections.connectors.uris import Uri
 
 if TYPE_CHECKING:
     from connections.connectors.hive.session import Session
@@ -35,26 +37,30 @@ class HiveServer2(HiveLogin, Transferable, ListsPartitions):
         str,
         Field(
             title="Storage",
-            description="A folder that the workers write and Hive reads. Without one, every row travels "
+            description="HDFS, S3 or a folder that Hive reads. Without one, every row travels "
             "inside HQL statements, which suits small tables only.",
         ),
         Traits(refers_to=Storage),
     ] = ""
 
-    @classmethod
-    def settings_from(cls, uri: Uri) -> dict[str, Any]:
-        return super().settings_from(uri) | {"storage": uri.take("storage")}
-
     @property
     def linked_storage(self) -> Storage | None:
-        storage = self._linked.get("storage")
-        return storage if isinstance(storage, Storage) else None
+        return self.linked("storage", Storage)
 
     def connect(self, stages: Stages | None = None, proxy_user: str = "") -> Session:
+        """With `stages` it is a Test, which looks at the port before it sends a password there."""
+        from connections.connectors.hive import diagnosis
         from connections.connectors.hive.session import Session
 
+        proxy_user, reported = self.acts_as(proxy_user), stages or Stages()
+
+        def attempt(endpoint: Endpoint) -> Session:
+            if stages:
+                diagnosis.check(self, endpoint, stages)
+            return Session(self, endpoint, reported, proxy_user)
+
         with self.reaching():
-            return Session(self, stages or Stages(), proxy_user)
+            return network.first_answer(self.endpoints(reported), attempt, reported)
 
     def borrow(self) -> AbstractContextManager[Session]:
         """A session kept between uses, for HiveHub's own statements only."""
@@ -68,9 +74,12 @@ class HiveServer2(HiveLogin, Transferable, ListsPartitions):
 
         with self.connect(stages) as session:
             stage = stages.begin("List databases")
-            stage.note = f"{len(HiveCatalog(session).databases())} visible"
+            stage.note = f"{len(databases := HiveCatalog(session).databases())} visible"
+            # Hive 2 opens a session in any database.
+            if session.major_version < 3 and self.database.lower() not in databases:
+                raise Problem(f"{self.described} has no database “{self.database}”. Check its name.")
             if storage := self.linked_storage:
-                prove_hive_reads(session, storage, stages)
+                prove_hive_reads(session, storage.impatient(), stages)
 
     @contextmanager
     def browse(self) -> Iterator[Catalog]:

@@ -1,23 +1,22 @@
 """One signed-in session on HiveServer2. It belongs to one thread at a time."""
 
-import logging
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
-from pyhive import hive
-from TCLIService import ttypes
+from TCLIService import TCLIService, ttypes
+from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.Thrift import TException
-from thrift.transport import TSocket, TTransport
-from thrift_sasl import TSaslClientTransport
 
 from connections.connectors import network
 from connections.connectors.catalog import Column, Result
-from connections.connectors.errors import Problem, Transient, Unanswered
-from connections.connectors.hive import errors, paging, results
+from connections.connectors.errors import Problem, Unanswered
+from connections.connectors.hive import diagnosis, errors, paging, results, transports
+from connections.connectors.hive.endpoints import Endpoint
 from connections.connectors.monitor import SILENT, Monitor
 from connections.connectors.stages import Stages
 
@@ -29,6 +28,8 @@ CALL_SECONDS = 120
 OPEN_SECONDS = 30
 STOP_SECONDS = 10
 PAGE_ROWS = 10_000
+# The first with rows in columns, and the one that PyHive speaks.
+PROTOCOL = ttypes.TProtocolVersion.HIVE_CLI_SERVICE_PROTOCOL_V6
 _State = ttypes.TOperationState
 _UNFINISHED = (_State.INITIALIZED_STATE, _State.PENDING_STATE, _State.RUNNING_STATE)
 _SUCCESS = (ttypes.TStatusCode.SUCCESS_STATUS, ttypes.TStatusCode.SUCCESS_WITH_INFO_STATUS)
@@ -38,60 +39,34 @@ EXACT_READS = {"hive.vectorized.use.vector.serde.deserialize": "false"}
 # Otherwise Hive 4 gathers a whole result in its memory before it sends the first row.
 STREAMED_READS = {"hive.fetch.task.caching": "false"}
 
-# PyHive logs statements and rows.
-logging.getLogger("pyhive").setLevel(logging.WARNING)
-
 
 class Session:
-    def __init__(self, connector: HiveServer2, stages: Stages, proxy_user: str = "") -> None:
-        self.connector = connector
+    def __init__(self, connector: HiveServer2, endpoint: Endpoint, stages: Stages, proxy_user: str = "") -> None:
+        self.connector, self.endpoint = connector, endpoint
         self.is_broken = False
         # What callers learned or made in this session, such as temporary tables.
         self.memory: dict[object, Any] = {}
-        self._socket = TSocket.TSocket(connector.host, connector.port)
-        self._socket.setHandle(network.dial(connector.host, connector.port, connector.described, stages))
-        stage = stages.begin("Sign in")
-        try:
-            self._sign_in(proxy_user)
-        except BaseException:
-            self._socket.close()
-            raise
-        self.version = self.ask_version()
-        stage.note = f"Hive {self.version[:40]}"
+        with ExitStack() as unless_open:
+            with diagnosis.explaining(connector, endpoint):
+                link = transports.connect(connector, endpoint, stages)
+                unless_open.callback(link.wire.close)
+                self._open(link, proxy_user)
+            self.version = self.ask_version()
+            unless_open.pop_all()
+        stages.done[-1].note = f"Hive {self.version[:40]}" + (proxy_user and f", acting as {proxy_user}")
 
-    def _sign_in(self, proxy_user: str) -> None:
-        connector = self.connector
-        try:
-            opened = hive.Connection(
-                username=connector.user,
-                database=connector.database,
-                configuration={"hive.server2.proxy.user": proxy_user} if proxy_user else {},
-                thrift_transport=self._transport(),
-            )
-        except hive.OperationalError as error:
-            raise errors.explain(error.args[0].status.errorMessage, connector.described) from None
-        except Exception as error:  # a stranger's bytes can break Thrift's parser in any way, and are not shown
-            if str(error).startswith("Bad status: 3 "):
-                raise Problem(
-                    f"{connector.described} refused user “{connector.user}”. "
-                    "Check the user, the password and the kind of login, then test again."
-                ) from None
-            raise Transient(
-                f"{connector.address} accepted the connection but did not answer as HiveServer2 does. Check "
-                "that this is its binary Thrift port, and that the login matches hive.server2.authentication."
-            ) from None
-        self._client, self._handle = opened.client, opened.sessionHandle
-        self._client._iprot.string_length_limit = None
-        self._client.recv_FetchResults = partial(paging.receive_page, self._client._iprot.trans)
-
-    def _transport(self) -> Any:
-        connector = self.connector
-        if connector.auth == "nosasl":
-            self._socket.setTimeout(OPEN_SECONDS * 1000)
-            return _BareTransport(self._socket)
-        # A server that checks no password still refuses an empty one.
-        sasl = hive.get_pure_sasl_client(connector.host, "PLAIN", None, connector.user, connector.password or "x")
-        return _SaslTransport(lambda: sasl, "PLAIN", self._socket)
+    def _open(self, link: transports.Link, proxy_user: str) -> None:
+        connector, protocol = self.connector, TBinaryProtocol(link.transport)
+        self._wire, self._client = link.wire, TCLIService.Client(protocol)
+        settings = {"use:database": connector.database} | (
+            {"hive.server2.proxy.user": proxy_user} if proxy_user else {}
+        )
+        link.wire.wait_at_most(OPEN_SECONDS)
+        response = self._client.OpenSession(ttypes.TOpenSessionReq(PROTOCOL, connector.user, None, settings))
+        if response.status.statusCode not in _SUCCESS:
+            raise errors.explain(response.status.errorMessage, connector.described)
+        self._handle, protocol.string_length_limit = response.sessionHandle, None
+        self._client.recv_FetchResults = partial(paging.receive_page, link.transport)
 
     def ask_version(self) -> str:
         request = ttypes.TGetInfoReq(self._handle, ttypes.TGetInfoType.CLI_DBMS_VER)
@@ -104,13 +79,29 @@ class Session:
     @property
     def ticket(self) -> str:
         """Lets another process end this session. It is as secret as the password."""
-        return f"{self._handle.sessionId.guid.hex()}:{self._handle.sessionId.secret.hex()}"
+        return f"{self._handle.sessionId.guid.hex()} {self._handle.sessionId.secret.hex()} {self.endpoint.address}"
 
     def end_other(self, ticket: str) -> None:
         """Stop another session's statements, and keep it from sending more."""
-        identifier = ttypes.THandleIdentifier(*map(bytes.fromhex, ticket.split(":")))
+        *handle, address = ticket.split()
+        if self.connector.zookeeper and address != self.endpoint.address:
+            self._end_elsewhere(ticket, address)
+            return
+        identifier = ttypes.THandleIdentifier(*map(bytes.fromhex, handle))
         with suppress(errors.Refused):  # it has ended already
             self._call("CloseSession", ttypes.TCloseSessionReq(ttypes.TSessionHandle(identifier)))
+
+    def _end_elsewhere(self, ticket: str, address: str) -> None:
+        """A server that has left ZooKeeper is gone, or is finishing its sessions."""
+        registered = {endpoint.address: endpoint for endpoint in self.connector.endpoints(Stages())}
+        [(host, port)] = network.hosts_in(address)
+        endpoint = registered.get(address) or replace(self.endpoint, host=host, port=port)
+        try:
+            with Session(self.connector, endpoint, Stages()) as there:
+                there.end_other(ticket)
+        except Problem:
+            if address in registered:
+                raise
 
     def tune_reads(self) -> None:
         """As far as the server allows. A statement that depends on EXACT_READS also names them itself."""
@@ -213,7 +204,7 @@ class Session:
             raise Unanswered(lost)
         self.is_broken = True
         try:
-            self._socket.setTimeout((seconds or CALL_SECONDS) * 1000)
+            self._wire.wait_at_most(seconds or CALL_SECONDS)
             response = getattr(self._client, method)(request)
         except (TException, OSError, EOFError) as error:
             raise Unanswered(lost, getattr(error, "inner", None) or error) from None
@@ -228,31 +219,10 @@ class Session:
         with suppress(Problem):
             self._call("CloseSession", ttypes.TCloseSessionReq(self._handle), network.CONNECT_SECONDS)
         self.is_broken = True
-        self._socket.close()
+        self._wire.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-class _BareTransport(TTransport.TBufferedTransport):
-    def open(self) -> None:
-        """The socket is connected already."""
-
-
-class _SaslTransport(TSaslClientTransport):
-    """Waits briefly for the handshake, where a wrong kind of login hangs, and longer for the session."""
-
-    def open(self) -> None:
-        self._trans.setTimeout(network.CONNECT_SECONDS * 1000)
-        super().open()
-        self._trans.setTimeout(OPEN_SECONDS * 1000)
-
-    def _trans_read_all(self, size: int) -> bytes:
-        # Thrift's own loop joins bytes again for each piece, which is quadratic in a large reply.
-        received = bytearray()
-        while len(received) < size:
-            received += self._trans.read(min(size - len(received), 1 << 20))
-        return bytes(received)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from connections.connectors import network
 from connections.connectors.base import (
@@ -16,6 +16,7 @@ from connections.connectors.base import (
     Queryable,
     Readable,
     Traits,
+    Tunnel,
     matching,
 )
 from connections.connectors.catalog import Catalog, Result
@@ -26,6 +27,7 @@ from connections.connectors.mysql.quoting import SQL
 from connections.connectors.partitions import Partitions
 from connections.connectors.scripts import Limit, ScriptOptions
 from connections.connectors.stages import Stages
+from connections.connectors.tls import CERTIFICATE_START, Authority, check_certificates, context
 from connections.connectors.uris import Uri, is_true
 
 if TYPE_CHECKING:
@@ -70,14 +72,24 @@ class MySQL(Readable, Queryable, ListsPartitions):
         Field(title="TLS"),
         Traits(guards_secret=True, choices=TLS_MODES),
     ] = "preferred"
-    tls_ca: Annotated[
+    tunnel: Tunnel = ""
+    tls_ca: Authority = ""
+    tls_certificate: Annotated[
         str,
-        Field(
-            title="Certificate authority",
-            description="PEM text, for a server whose authority this machine does not already trust.",
-            max_length=500_000,
-        ),
-        Traits(guards_secret=True, rare=True, multiline=True, placeholder="-----BEGIN CERTIFICATE-----"),
+        Field(title="Client certificate", description="For a user with REQUIRE X509.", max_length=100_000),
+        AfterValidator(check_certificates),
+        Traits(rare=True, multiline=True, upload="text", placeholder=CERTIFICATE_START),
+    ] = ""
+    tls_key: Annotated[
+        str,
+        Field(title="Client key", max_length=30_000, repr=False, validate_default=True),
+        Traits(secret=True, rare=True, multiline=True, upload="text", placeholder="-----BEGIN PRIVATE KEY-----"),
+    ] = ""
+    socket: Annotated[
+        str,
+        Field(title="Socket", description="On the worker. It is used in place of the host and port."),
+        matching(r"|/[^\x00-\x1f]{1,103}", "Give an absolute path of at most 104 characters."),
+        Traits(guards_secret=True, rare=True, placeholder="/run/mysqld/mysqld.sock"),
     ] = ""
     time_zone: Annotated[
         str,
@@ -116,25 +128,39 @@ class MySQL(Readable, Queryable, ListsPartitions):
 
     @field_validator("tls_ca")
     @classmethod
-    def _is_certificate(cls, text: str, info: Any) -> str:
-        if not (text := text.strip().replace("\r\n", "\n")):
-            return text
-        try:
-            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=text)
-        except (ssl.SSLError, TypeError) as error:
-            raise ValueError("Paste the certificate as PEM text, with its BEGIN and END lines.") from error
-        if not info.data.get("tls", "verify").startswith("verify"):
+    def _is_used(cls, text: str, info: ValidationInfo) -> str:
+        if text and not info.data.get("tls", "verify").startswith("verify"):
             raise ValueError("An authority is only used to verify. Choose a TLS mode that verifies.")
         return text
+
+    @field_validator("tls_key")
+    @classmethod
+    def _fits_the_certificate(cls, key: str, info: ValidationInfo) -> str:
+        if not (pair := f"{info.data.get('tls_certificate', '')}\n{key.strip()}\n").strip():
+            return ""
+        if info.data.get("tls") in ("disabled", "preferred"):
+            raise ValueError("A client certificate needs TLS. Choose a mode that always encrypts.")
+        try:
+            context("unverified", "", pair)
+        except ssl.SSLError:
+            raise ValueError("Give a client certificate and its own key, as PEM text with no passphrase.") from None
+        return key.strip()
+
+    @field_validator("socket")
+    @classmethod
+    def _is_on_the_worker(cls, path: str, info: ValidationInfo) -> str:
+        if path and info.data.get("tunnel"):
+            raise ValueError("A tunnel cannot reach a socket. Use the host 127.0.0.1 and the port.")
+        return path
 
     @classmethod
     def settings_from(cls, uri: Uri) -> dict[str, Any]:
         tls = uri.take("ssl_mode", "tls").lower()
         use_ssl, verify = uri.take("useSSL", "ssl"), uri.take("verifyServerCertificate")
-        if uri.take("ssl_ca") or use_ssl.startswith("{"):
+        if uri.take("ssl_ca", "ssl_cert", "ssl_key") or use_ssl.startswith("{"):
             raise Problem(
                 "The URI names certificate files, which HiveHub does not read. Replace those options with "
-                "ssl_mode=VERIFY_IDENTITY, then paste the authority into the Connection's form."
+                "ssl_mode=VERIFY_IDENTITY, then upload the files in the Connection's form."
             )
         if is_true(verify):
             tls = tls or "verify_ca"
@@ -143,8 +169,8 @@ class MySQL(Readable, Queryable, ListsPartitions):
         elif use_ssl:
             tls = tls or "disabled"
         uri.take("charset", "characterEncoding", "useUnicode")  # always utf8mb4, which holds every charset
-        own = ("time_zone", "never_lock", "max_connections", "max_rows_per_second", "max_lag_seconds")
-        return uri.login() | {"tls": tls} | {name: uri.take(name) for name in own}
+        login, socket = uri.login(), uri.take("unix_socket", "socket")
+        return login | {"tls": tls, "socket": socket, "host": login["host"] or (socket and "localhost")}
 
     @property
     def limits(self) -> tuple[int | None, int | None]:
@@ -152,7 +178,7 @@ class MySQL(Readable, Queryable, ListsPartitions):
 
     @property
     def address(self) -> str:
-        return network.address(self.host, self.port)
+        return self.socket or network.address(self.host, self.port)
 
     def connect(self, stages: Stages | None = None, read_only: bool = True) -> Session:
         from connections.connectors.mysql.session import Session

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pymysql
 from pymysql.constants import CR, ER
 
+from connections.connectors import tls
 from connections.connectors.errors import Problem, Transient, Unanswered
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ _TRANSIENT = {
 }
 _NO_RIGHTS = "User “{user}” lacks a privilege on {server}. Check the name, and grant the one named below."
 _TERMINAL = {
-    ER.ACCESS_DENIED_ERROR: "{server} refused user “{user}”. Check the user and password, then test again.",
+    ER.ACCESS_DENIED_ERROR: "{server} refused user “{user}”. Check the user, the password and any client certificate.",
     ER.DBACCESS_DENIED_ERROR: _NO_RIGHTS,
     ER.TABLEACCESS_DENIED_ERROR: _NO_RIGHTS,
     ER.COLUMNACCESS_DENIED_ERROR: _NO_RIGHTS,
@@ -68,13 +69,11 @@ def explain_sign_in(error: Exception, connector: MySQL) -> Problem:
     """Whatever answers may not be MySQL, so its bytes are never repeated."""
     cause = getattr(error, "original_exception", None)
     if isinstance(cause, ssl.SSLCertVerificationError):
-        return Problem(
-            f"The certificate of {connector.described} is not trusted. Paste its authority into the "
-            "Connection, and use the host name that the certificate was issued for.",
-            cause.verify_message,
-        )
+        return tls.untrusted(cause, connector.described)
     if isinstance(cause, ssl.SSLError):
-        return Problem(f"TLS with {connector.described} failed. Check the server's TLS settings.", cause.reason)
+        return Problem(
+            f"TLS with {connector.described} failed. Check its TLS settings, and any client certificate.", cause.reason
+        )
     lost = (CR.CR_SERVER_LOST, CR.CR_CONN_HOST_ERROR)
     if isinstance(error, pymysql.OperationalError) and error.args[0] not in lost:
         return explain(error, connector)

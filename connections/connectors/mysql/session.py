@@ -1,15 +1,15 @@
 """One signed-in connection to MySQL."""
 
+import socket
 import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
 import pymysql
 
-from connections.connectors import network
-from connections.connectors.errors import Problem
+from connections.connectors import network, tls
+from connections.connectors.errors import Problem, Transient
 from connections.connectors.mysql import errors
 from connections.connectors.stages import Stages
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # For HiveHub's own short statements. The rows of a transfer may take as long as the server works on them.
 STATEMENT_SECONDS = 60
+_TLS_MODES = {"required": "unverified", "verify_ca": "verify_ca", "verify_identity": "verify"}
 
 # Server-wide defaults that would otherwise cut a read short, some without an error.
 _SETTINGS = """SET autocommit = 1, sql_select_limit = 18446744073709551615, sql_big_selects = 1,
@@ -42,7 +43,7 @@ class _Driver(pymysql.Connection):
 
     def _create_ssl_ctx(self, sslp: ssl.SSLContext | dict[str, Any]) -> ssl.SSLContext:
         # PyMySQL would load the system's authorities for each connection that verifies nothing.
-        return sslp if isinstance(sslp, ssl.SSLContext) else _tls_context("required", "")
+        return sslp if isinstance(sslp, ssl.SSLContext) else tls.context("unverified")
 
 
 class Session:
@@ -57,8 +58,8 @@ class Session:
             password=connector.password.encode(),
             database=connector.database or None,
             charset="utf8mb4",
-            ssl=None if connector.tls in ("disabled", "preferred") else _tls_context(connector.tls, connector.tls_ca),
-            ssl_disabled=connector.tls == "disabled",
+            ssl=_tls_context(connector),
+            ssl_disabled=connector.tls == "disabled" or (connector.tls == "preferred" and bool(connector.socket)),
             local_infile=False,
             autocommit=None,
             read_timeout=network.CONNECT_SECONDS,
@@ -78,7 +79,9 @@ class Session:
 
     def _sign_in(self, stages: Stages) -> None:
         connector = self.connector
-        sock = network.dial(connector.host, connector.port, connector.described, stages)
+        sock = _dial(connector, stages)
+        # Over a socket, caching_sha2_password expects the password as it is.
+        self.driver._secure = bool(connector.socket)  # type: ignore[attr-defined]
         stages.begin("Agree on TLS")
         self.driver.stages = stages
         try:
@@ -134,14 +137,24 @@ class Session:
         self.close()
 
 
-@cache
-def _tls_context(mode: str, authority: str) -> ssl.SSLContext:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname = mode == "verify_identity"
-    if mode == "required":
-        context.verify_mode = ssl.CERT_NONE
-    elif authority:
-        context.load_verify_locations(cadata=authority)
-    else:
-        context.load_default_certs()
-    return context
+def _tls_context(connector: MySQL) -> ssl.SSLContext | None:
+    if not (mode := _TLS_MODES.get(connector.tls)):
+        return None
+    return tls.context(
+        mode, connector.tls_ca, connector.tls_key and f"{connector.tls_certificate}\n{connector.tls_key}\n"
+    )
+
+
+def _dial(connector: MySQL, stages: Stages) -> socket.socket:
+    if not connector.socket:
+        return network.dial(connector, connector.host, connector.port, stages)
+    stages.begin("Connect").note = connector.socket
+    connection = socket.socket(socket.AF_UNIX)
+    connection.settimeout(network.CONNECT_SECONDS)
+    try:
+        connection.connect(connector.socket)
+    except OSError as error:
+        connection.close()
+        remedy = f"Check the path, and that {connector.described} is running on the worker."
+        raise Transient(f"Could not open the socket {connector.socket}. {remedy}", error) from None
+    return connection

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field
 
 from connections.connectors import network
-from connections.connectors.base import Connector, Host, Password, Port, Traits, matching
+from connections.connectors.base import Connector, Host, Password, Port, Traits, Tunnel, matching
 from connections.connectors.errors import Problem, Transient
 from connections.connectors.stages import Stages
 from connections.connectors.uris import Uri, is_true
@@ -51,6 +51,7 @@ class Smtp(Connector):
         Field(title="Encryption"),
         Traits(guards_secret=True, choices=SECURITY),
     ] = "starttls"
+    tunnel: Annotated[Tunnel, Traits(rare=True)] = ""
 
     @classmethod
     def settings_from(cls, uri: Uri) -> dict[str, Any]:
@@ -88,7 +89,7 @@ class Smtp(Connector):
     @contextmanager
     def _open(self, stages: Stages) -> Iterator[smtplib.SMTP]:
         with self.reaching():
-            sock = network.dial(self.host, self.port, self.described, stages)
+            sock = network.dial(self, self.host, self.port, stages)
         with closing(sock), closing(_Client(self, sock)) as client, self._explaining():
             stages.begin("Greet")
             client.connect(self.host, self.port)

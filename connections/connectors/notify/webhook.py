@@ -1,11 +1,13 @@
 """The webhook Connector. Its whole URL is a secret, since Slack and others put the token in the path."""
 
+import json
+from contextlib import closing
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from connections.connectors.base import Connector, Traits, matching
+from connections.connectors.base import Connector, Traits, Tunnel, matching
 from connections.connectors.errors import Problem, Transient
 from connections.connectors.stages import Stages
 from connections.connectors.uris import Uri
@@ -28,6 +30,7 @@ class Webhook(Connector):
         matching(r"https?://[\w.\[\]:-]+([/?][!-~]{0,2000})?", "Give a URL that starts with https:// or http://."),
         Traits(secret=True),
     ]
+    tunnel: Annotated[Tunnel, Traits(rare=True)] = ""
 
     @classmethod
     def settings_from(cls, uri: Uri) -> dict[str, Any]:
@@ -43,23 +46,11 @@ class Webhook(Connector):
         self.post({"text": "HiveHub can reach this webhook."})
 
     def post(self, body: Any) -> None:
-        import urllib3
+        from connections.connectors.web import Web
 
-        try:
-            response = urllib3.request(
-                "POST",
-                self.url,
-                json=body,
-                timeout=SEND_SECONDS,
-                retries=False,
-                redirect=False,
-                preload_content=False,
-            )
-        except urllib3.exceptions.SSLError:
-            raise Problem(f"TLS with {self.described} failed. Check its URL and certificate.") from None
-        except urllib3.exceptions.HTTPError:
-            raise Transient(f"{self.described} did not answer at {self.address}. Check the URL and network.") from None
-        response.close()
+        content, headers = json.dumps(body).encode(), {"Content-Type": "application/json"}
+        with closing(Web(self)) as web:
+            (response := web.request("POST", self.url, content, headers, SEND_SECONDS, reads_body=False)).close()
         if not 200 <= response.status < 300:
             kind = Transient if response.status == 429 or response.status >= 500 else Problem
             raise kind(f"{self.described} answered with status {response.status}. Check its URL and the message.")

@@ -1,11 +1,14 @@
 """What every kind of storage offers. Paths are relative to its root, with forward slashes."""
 
+import posixpath
 import re
 import secrets
-from contextlib import AbstractContextManager
-from typing import IO, TYPE_CHECKING
+from contextlib import AbstractContextManager, suppress
+from typing import IO, TYPE_CHECKING, Annotated, ClassVar, Self
 
-from connections.connectors.base import Connector
+from pydantic import AfterValidator, Field
+
+from connections.connectors.base import Connector, matching
 from connections.connectors.errors import Problem
 from connections.connectors.stages import Stages
 
@@ -14,13 +17,42 @@ if TYPE_CHECKING:
 
 _OWN_FOLDER = re.compile(r"[a-z0-9]+/(tables|staging)/[0-9a-f]{24}")
 _URI = re.compile(r"(?P<scheme>[a-z][a-z0-9]*):(?://(?P<authority>[^/]*))?(?P<path>/.*|)")
+# Hadoop reads these characters as a pattern or a list of paths, and Hive expands ${...}.
+PATH_CHARACTERS = r"[^\x00-\x1f*?\[\]{},%:;#\\]{0,1000}"
+NOT_IN_PATH = "without any of * ? [ ] { } , % : ; # \\"
+
+RootPath = Annotated[
+    str,
+    Field(title="Folder"),
+    matching(f"/{PATH_CHARACTERS}", f"Give an absolute path, {NOT_IN_PATH}"),
+    AfterValidator(lambda path: posixpath.normpath("/" + path.lstrip("/"))),
+]
+HiveUri = Annotated[
+    str,
+    Field(title="The same folder as Hive sees it"),
+    matching(
+        rf"|[a-z][a-z0-9]*:(//[\w.:@-]*)?(/{PATH_CHARACTERS})?",
+        f"Give a URI such as file:///mnt/hivehub or hdfs://cluster/hivehub, {NOT_IN_PATH}",
+    ),
+]
 
 
 def new_folder(installation: str, area: str) -> str:
     return f"{installation}/{area}/{secrets.token_hex(12)}"
 
 
+def _without_port(authority: str) -> str:
+    return re.sub(r":\d+$", "", authority.lower())
+
+
 class Storage(Connector):
+    # Whether `duplicate` costs nothing.
+    shares_bytes: ClassVar[bool] = False
+
+    def impatient(self) -> Self:
+        """For a Test, which should fail at once."""
+        return self
+
     @property
     def root_uri(self) -> str:
         """The root as Hive sees it."""
@@ -76,8 +108,8 @@ class Storage(Connector):
         theirs, ours = _URI.fullmatch(location), _URI.fullmatch(self.root_uri)
         if not theirs or not ours or theirs["scheme"] != ours["scheme"]:
             return None
-        # Hive adds the default authority to a URI that has none.
-        if ours["authority"] and ours["authority"] != theirs["authority"]:
+        # Hive adds the default authority to a URI that has none, and may add or drop the default port.
+        if ours["authority"] and _without_port(ours["authority"]) != _without_port(theirs["authority"] or ""):
             return None
         folder = theirs["path"].removeprefix(ours["path"].rstrip("/") + "/")
         return folder if _OWN_FOLDER.fullmatch(folder) and folder.startswith(f"{installation}/") else None
@@ -94,5 +126,8 @@ class Storage(Connector):
                 if stored.read() != content:
                     raise Problem(f"{self.described} returned other bytes than were written. Check the disk.")
             stages.begin("Delete it")
-        finally:
-            self.remove(folder)
+        except Problem:
+            with suppress(Problem):
+                self.remove(folder)
+            raise
+        self.remove(folder)

@@ -2,26 +2,22 @@
 
 import errno
 import os
-import posixpath
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from connections.connectors.base import Traits, matching
+from connections.connectors.base import Traits
 from connections.connectors.errors import Problem
-from connections.connectors.storage.base import Storage
+from connections.connectors.storage.base import HiveUri, RootPath, Storage
 from connections.connectors.uris import Uri
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-# Hadoop reads these characters as a pattern or a list of paths, and Hive expands ${...}.
-_PATH = r"/[^\x00-\x1f*?\[\]{},%:;#\\]{0,1000}"
-_NOT_IN_PATH = "without any of * ? [ ] { } , % : ; # \\"
 _FULL = "The disk of {storage} is full. Free some space under {path}, then try again."
 _DENIED = "The worker may not write to {path}. Give its user that right, or choose another folder."
 _FAULTS = {errno.ENOSPC: _FULL, errno.EDQUOT: _FULL, errno.EACCES: _DENIED, errno.EROFS: _DENIED}
@@ -35,21 +31,14 @@ class Folder(Storage):
     rank = 3
     schemes = ("file", "fs")
     example_uri = "file:///srv/hivehub"
+    shares_bytes = True
 
     path: Annotated[
-        str,
-        Field(title="Folder", description="As the worker sees it. It must exist."),
-        matching(_PATH, f"Give an absolute path, {_NOT_IN_PATH}"),
-        AfterValidator(lambda path: posixpath.normpath("/" + path.lstrip("/"))),
-        Traits(placeholder="/srv/hivehub"),
+        RootPath, Field(description="As the worker sees it. It must exist."), Traits(placeholder="/srv/hivehub")
     ]
     hive_uri: Annotated[
-        str,
-        Field(title="The same folder as Hive sees it", description="Empty: the same path, on Hive's machines."),
-        matching(
-            rf"|[a-z][a-z0-9]*:(//[\w.:@-]*)?({_PATH})?",
-            f"Give a URI such as file:///mnt/hivehub or hdfs://cluster/hivehub, {_NOT_IN_PATH}",
-        ),
+        HiveUri,
+        Field(description="Empty: the same path, on Hive's machines."),
         Traits(placeholder="file:///mnt/hivehub"),
     ] = ""
 
@@ -57,7 +46,7 @@ class Folder(Storage):
     def settings_from(cls, uri: Uri) -> dict[str, Any]:
         if uri.hosts[0][0] not in ("", "localhost"):
             raise Problem("A folder's URI has three slashes and no host, as in file:///srv/hivehub.")
-        return {"path": uri.take("path") or uri.path, "hive_uri": uri.take("hive_uri")}
+        return {"path": uri.take("path") or uri.path}
 
     @property
     def address(self) -> str:

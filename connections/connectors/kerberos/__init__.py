@@ -1,0 +1,3 @@
+from connections.connectors.kerberos.connector import Kerberos
+
+CONNECTORS = [Kerberos]

@@ -1,0 +1,3 @@
+from connections.connectors.ssh.connector import Ssh
+
+CONNECTORS = [Ssh]

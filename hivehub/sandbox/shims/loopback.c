@@ -1,0 +1,12 @@
+// Several of Hadoop's servers listen on every interface, whatever they are told. This keeps them on loopback.
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <netinet/in.h>
+
+int bind(int socket, const struct sockaddr *address, socklen_t length) {
+    int (*real)(int, const struct sockaddr *, socklen_t) = dlsym(RTLD_NEXT, "bind");
+    if (address->sa_family != AF_INET) return real(socket, address, length);
+    struct sockaddr_in own = *(const struct sockaddr_in *)address;
+    own.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+    return real(socket, (const struct sockaddr *)&own, sizeof own);
+}

@@ -1,0 +1,52 @@
+"""Short ways to use the sandbox's profiles."""
+
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from connections import upkeep
+from connections.connectors.errors import Problem
+from connections.models import Connection
+from hivehub import processes
+from hivehub.sandbox.hive import Hive
+from tests.support.hub import connect
+
+
+def matrix(*values):
+    return pytest.param(*values, marks=pytest.mark.matrix)
+
+
+@contextmanager
+def another_server(sandbox, settings):
+    """One more HiveServer2 on the main Metastore."""
+    server = Hive(sandbox).hiveserver2("Another", settings)
+    process = server.program.start()
+    try:
+        server.program.wait_until(process, server.is_ready)
+        yield f"127.0.0.1:{sandbox.port('another')}"
+    finally:
+        processes.stop([process], grace_seconds=0)
+
+
+def checked(name):
+    """Runs a saved Connection's Test, and returns each stage's note."""
+    saved = Connection.objects.named(name)
+    return {stage.name: stage.note for stage in upkeep.test(saved.connector(), lambda stages: None, saved)}
+
+
+def diagnosis(uri, **settings):
+    """What the Test of such a Connection says is wrong."""
+    with pytest.raises(Problem) as failure:
+        checked(connect(uri, **settings))
+    return failure.value.message
+
+
+def pinned(uri, **settings):
+    """An SSH or SFTP Connection that has had its first Test."""
+    checked(name := connect(uri, **settings))
+    return name
+
+
+def text_of(path):
+    return Path(path).read_text()
