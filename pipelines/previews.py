@@ -64,7 +64,8 @@ def preview(progress: Progress, request: Request | Export, action: str, shards: 
             found.suggestion = _suggestion(origin.connector, *split_table(origin.name, ""))
         try:
             with request.hive.borrow() as session:
-                _describe(make_plan(request, source, HiveCatalog(session).find(request.table)), action, found)
+                table = HiveCatalog(session).find(request.table)
+                _describe(make_plan(request.suited_to(session), source, table), action, found)
             if request.watermark:
                 source.gauge(request.watermark)
             progress.show(found)

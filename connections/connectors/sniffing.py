@@ -30,8 +30,11 @@ class Speech:
 
     def offers(self, mechanism: str) -> bool:
         """A SASL server turns down an unknown mechanism by name. An empty first message then ends the talk."""
-        start = struct.pack(">BI", 1, len(mechanism)) + mechanism.encode()
-        return b"Unsupported mechanism" not in (_ask(self.dial, start + struct.pack(">BI", 2, 0), 64) or b"")
+        return b"Unsupported mechanism" not in (_ask(self.dial, _sasl_start(mechanism), 64) or b"")
+
+
+def _sasl_start(mechanism: str) -> bytes:
+    return struct.pack(">BI", 1, len(mechanism)) + mechanism.encode() + struct.pack(">BI", 2, 0)
 
 
 def sniff(dial: Dial, expects_tls: bool) -> Speech:
@@ -50,6 +53,8 @@ def sniff(dial: Dial, expects_tls: bool) -> Speech:
 def _listen(dial: Dial, is_tls: bool) -> Speech | None:
     if (answer := _ask(dial, _QUESTION, 5)) is None:
         return None
+    # Newer SASL servers hang up on anything else without a word.
+    answer = answer or _ask(dial, _sasl_start("NONE"), 5) or b""
     protocol = next((name for start, name in _BEGINNINGS.items() if answer.startswith(start)), "")
     return Speech(protocol, is_tls, dial)  # type: ignore[arg-type]
 

@@ -23,7 +23,7 @@ def connections() -> None:
     type=(str, click.File("rb")),
     multiple=True,
     metavar="SETTING PATH",
-    help="Read a setting from a file: tls_ca, keytab, private_key, tls_certificate or tls_key.",
+    help="Read a setting from a file: tls_ca, keytab, private_key, tls_certificate, tls_key or init_script.",
 )
 @click.option("--replace", is_flag=True, help="Change the Connection of that name, if there is one.")
 @in_home

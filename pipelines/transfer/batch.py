@@ -23,7 +23,7 @@ from pipelines.transfer.intake import FINGERPRINT, IS_NEW, Intake
 from pipelines.transfer.intent import Receipt
 from pipelines.transfer.screening import Screen
 from pipelines.transfer.spool import Spool
-from pipelines.transfer.staging import FolderStaging, Staging
+from pipelines.transfer.staging import FolderStaging, Staging, drop_quietly
 from pipelines.transfer.supervisor import Counts
 from pipelines.transfer.workspace import Workspace
 
@@ -51,7 +51,7 @@ class Stage:
         plan = self._plan = intake.plan
         self._intake, self._workspace, self._supervisor = intake, workspace, workspace.supervisor
         self._extremes = Extremes(plan.stored_schema)
-        self._format = FormatCheck(plan, workspace.session.major_version)
+        self._format = FormatCheck(plan)
         self._sums: list[Counter[str]] = []
         self._sizes: list[tuple[partitioning.Values, int]] = []
         self._partitions: set[partitioning.Values] = set() if plan.dynamic else {()}
@@ -188,6 +188,10 @@ class Stage:
         self._supervisor.log("The source and Hive agree on the count, and on each column's fingerprint.")
 
     def _whole_table(self) -> TableName:
+        if lone := self._folders.get(()):
+            self._workspace.declare(lone)
+            self._workspace.callback(drop_quietly, self._workspace.session, lone.table)
+            return lone.table
         staging: Staging = self.table or self._workspace.new_table(self._plan.stored_schema)
         if isinstance(staging, FolderStaging):
             for part in self._folders.values():

@@ -1,5 +1,6 @@
 """Carries the rows of HiveHub's own table over into a fresh folder, for an upsert, a wider type or compaction."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -11,12 +12,14 @@ from connections.connectors.errors import Problem
 from connections.connectors.partitions import Partition
 from pipelines.transfer import sink
 from pipelines.transfer.plan import Plan, schema_of
-from pipelines.transfer.staging import OWN_FILE
+from pipelines.transfer.staging import OWN_FILE, FolderStaging
 from pipelines.transfer.workspace import Workspace
 
 SMALL_FILE_BYTES = 16 << 20
 MOST_SMALL_FILES = 50
 BATCH_BYTES = 4 << 20
+# Well below the 5 GB that S3 copies in one call.
+LARGEST_JOINED_BYTES = 2 << 30
 Staleness = Callable[[pa.RecordBatch], NDArray[np.bool_]]
 
 
@@ -35,6 +38,20 @@ class Carrier:
 
     def is_cluttered(self, paths: list[str]) -> bool:
         return len(paths) >= MOST_SMALL_FILES and sum(map(self._is_small, paths)) >= MOST_SMALL_FILES
+
+    def is_cheaper_to_join(self, new: list[str], old: list[str]) -> bool:
+        """Than to carry the old files over, where the storage has to copy them."""
+        if len(new) < 2 or self._storage.shares_bytes or self.is_cluttered(old):
+            return False
+        return sum(map(self._storage.size, new)) < min(sum(map(self._storage.size, old)), LARGEST_JOINED_BYTES)
+
+    def join(self, paths: list[str], partition: Partition) -> list[str]:
+        """Their rows in one file."""
+        [folder] = self._workspace.new_folders([{}], "staging")
+        (joined := self._workspace.files_in(folder, self._schema)).file_bytes = sys.maxsize
+        batches = (rows for path in paths for rows in self.read(path, partition, self._schema.names))
+        self._write(batches, joined, lambda: sum(map(self._rows_in, paths)))
+        return self._storage.files(folder)
 
     def _is_small(self, path: str) -> bool:
         return self._storage.size(path) < SMALL_FILE_BYTES
@@ -88,9 +105,11 @@ class Carrier:
                     yield rows.select(self._schema.names)
 
         fresh.add_copies(path for path in paths if path not in rewritten)
-        sink.write_files(sink.row_groups(staying(), fresh.row_group_bytes), fresh, lambda rows: None)
-        expected = before + sum(map(self._rows_in, paths)) - sum(dropped)
-        if (stored := fresh.stored_rows()) != expected:
+        return self._write(staying(), fresh, lambda: before + sum(map(self._rows_in, paths)) - sum(dropped))
+
+    def _write(self, batches: Iterator[pa.RecordBatch], fresh: FolderStaging, count: Callable[[], int]) -> int:
+        sink.write_files(sink.row_groups(batches, fresh.row_group_bytes), fresh, lambda rows: None)
+        if (stored := fresh.stored_rows()) != (expected := count()):
             raise Problem(
                 f"The new files hold {stored:,} rows, not {expected:,}. Nothing was published. Check the storage."
             )

@@ -38,7 +38,7 @@ def cut(request: Request, rows: int, supervisor: Supervisor) -> Cut:
     if not request.hive.linked_storage:
         raise Problem(f"Chunks wait in storage, and {request.hive.described} has none. Give it some.")
     with request.session() as session:
-        run.find_target(request, session, supervisor)
+        run.find_target(request := request.suited_to(session), session, supervisor)
         table = HiveCatalog(session).find(request.table)
     with closing(Intake(request, table, supervisor)) as intake, intake.open(feed := intake.feeds[0]) as source:
         if request.mode == "upsert" and not intake.plan.is_key_unique:
@@ -59,7 +59,7 @@ def stage(request: Request, condition: str, supervisor: Supervisor) -> Chunk:
     request = replace(request, origins=[one_reader], watermark="", deletes=False)
     supervisor.phase("planning")
     with request.session() as session:
-        run.find_target(request, session, supervisor)
+        run.find_target(request := request.suited_to(session), session, supervisor)
         table = HiveCatalog(session).find(request.table)
         with (
             closing(Intake(request, table, supervisor)) as intake,

@@ -48,7 +48,8 @@ class Loader:
         self._intent.is_atomic = table.is_transactional
         if mode == "append":
             self._append(table)
-        elif mode == "upsert" and plan.table:
+        # Hive 2 cannot overwrite a transactional table, not even a new one.
+        elif mode == "upsert" and (plan.table or (table.is_transactional and self._session.version.major < 3)):
             self._upsert(table, self._stage_keys(alive) if alive else self._source if plan.request.deletes else None)
         else:
             self._overwrite(table, drops_others=mode == "replace")
@@ -76,7 +77,7 @@ class Loader:
     def _job(self, sql: str, is_once: bool = False) -> None:
         settings = dict(self._settings)
         if self._plan.dynamic:
-            if self._session.execute("SET hive.exec.dynamic.partition.mode")[0][0].endswith("=strict"):
+            if self._session.setting("hive.exec.dynamic.partition.mode") != "nonstrict":
                 settings["hive.exec.dynamic.partition.mode"] = "nonstrict"
             if (count := len(self._partitions)) > USUAL_MOST_PARTITIONS:
                 keys = ("hive.exec.max.dynamic.partitions", "hive.exec.max.dynamic.partitions.pernode")
@@ -97,7 +98,7 @@ class Loader:
         name = self._plan.request.table
         if table.is_transactional:
             batch = secrets.token_hex(12)
-            self._session.execute(loading.create_ledger(name))
+            self._session.execute(loading.create_ledger(name, self._session.version))
             self._job(self._load.insert_with_receipt(self._source, batch), is_once=True)
             self._intent.witness = Witness(receipt=loading.find_receipt(name, batch))
             return
@@ -128,7 +129,7 @@ class Loader:
         spare = hql.temporary_name(self._plan.request.table.database)
         self._supervisor.will_create(spare)
         exact = EXACT_READS if any("binary" in column.type for column in self._load.all_columns) else {}
-        self._session.execute(self._load.create_spare(spare), self._supervisor)
+        self._session.execute(self._load.create_spare(spare, self._session.version), self._supervisor)
         self._session.execute(self._load.fill_spare(spare, self._source, key, alive), self._supervisor, exact)
         self._settings = self._settings | exact
         self._source, self._intent.statements, self._intent.is_durable = spare, [], True

@@ -12,7 +12,7 @@ from connections.connectors.hive import hql
 from pipelines.transfer.extremes import Extremes
 from pipelines.transfer.plan import Plan
 
-_GREGORIAN = date(1582, 10, 15)
+GREGORIAN = date(1582, 10, 15)
 _LAST_SECOND_OF_1969 = datetime(1969, 12, 31, 23, 59, 59)
 # No number or date holds one of these.
 _USUAL_DELIMITERS = ("\x01", "\t", ",", "|", ";")
@@ -41,11 +41,11 @@ class Fault(NamedTuple):
 class FormatCheck:
     """Finds the values that the table surely cannot hold, and asks for a rehearsal where it is in doubt."""
 
-    def __init__(self, plan: Plan, hive_version: int) -> None:
+    def __init__(self, plan: Plan) -> None:
         self._plan = plan
         options = plan.table.serde_properties if plan.table else hql.text_options(plan.layout().delimiter)
         self._options = options | plan.properties
-        self._is_old_hive = hive_version < 4
+        self._is_old_hive = plan.request.version.major < 4
         self.needs_rehearsal = plan.format not in ("Parquet", "ORC", "Text") or plan.request.verifies_fully
 
     def faults(self, columns: dict[str, pa.Array]) -> Iterator[Fault]:
@@ -69,7 +69,7 @@ class FormatCheck:
         # Hive's default, INT96, goes through the zone of whichever machine runs the job.
         if any(isinstance(value, datetime) for value in least):
             settings["hive.parquet.write.int64.timestamp"] = "true"
-        if any(value and value.toordinal() < _GREGORIAN.toordinal() for value in least):
+        if any(value and value.toordinal() < GREGORIAN.toordinal() for value in least):
             settings["hive.parquet.date.proleptic.gregorian"] = "true"
         return settings
 
@@ -80,7 +80,7 @@ class FormatCheck:
             seconds = pc.floor_temporal(values, unit="second")
             if _any(pc.equal(seconds, _LAST_SECOND_OF_1969)):
                 return True
-        return _any(pc.less(values, pa.scalar(_GREGORIAN).cast(values.type)))
+        return _any(pc.less(values, pa.scalar(GREGORIAN).cast(values.type)))
 
     def _text_faults(self, name: str, values: pa.Array) -> Iterator[Fault]:
         options = self._options

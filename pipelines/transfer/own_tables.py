@@ -90,6 +90,8 @@ class _Changes:
         outdated = carrier.outdated(paths, partition) if paths and (is_upsert or self._is_widened) else []
         new_files = storage.files(part.folder) if part else []
         # Several files could not appear at once.
+        if paths and not outdated and carrier.is_cheaper_to_join(new_files, paths):
+            new_files = carrier.join(new_files, partition)
         if paths is not None and (outdated or len(new_files) > 1 or (new_files and carrier.is_cluttered(paths))):
             folder = part.folder if part else self._workspace.new_folders([partition])[0]
             rows = carrier.carry(paths, outdated, partition, folder)

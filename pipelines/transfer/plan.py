@@ -163,6 +163,7 @@ class Plan:
         return hql.Layout(
             *(self.format, location or wishes.location, self.properties, [replace(key, comment="") for key in keys]),
             *(wishes.clustered_by, wishes.buckets, wishes.delimiter or "\x01", self.comment),
+            is_managed=not (self.moves or wishes.location or self.request.version.purges),
         )
 
     def creation(self, location: str = "", statistics: dict[str, str] | None = None) -> str:

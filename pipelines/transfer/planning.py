@@ -13,7 +13,7 @@ from connections.connectors.hive import types
 from connections.connectors.hive.quoting import is_plain, plain_name
 from connections.connectors.hive.tables import HiveTable
 from connections.connectors.source import Source, SourceColumn, find_column
-from pipelines.transfer import partition_keys, partitioning
+from pipelines.transfer import hive2, partition_keys, partitioning
 from pipelines.transfer.partitioning import DynamicKey
 from pipelines.transfer.plan import MARKER, Mapping, Plan
 from pipelines.transfer.request import Request
@@ -35,6 +35,8 @@ def make_plan(request: Request, source: Source, table: HiveTable | None) -> Plan
     if not plan.stored:
         raise Problem("Every column would be a partition key. Leave at least one out of “partition_by”.")
     _check_wishes(plan)
+    if request.version.major < 3:
+        hive2.check(plan)
     return plan
 
 

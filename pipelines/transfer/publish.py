@@ -19,6 +19,11 @@ OLD_STATEMENT_SECONDS = 60
 
 def publish(request: Request, intent: Intent, session: Session, supervisor: Supervisor, is_again: bool = False) -> None:
     """The intent must have been stored."""
+    with session.altering(request.table.database):
+        _publish(request, intent, session, supervisor, is_again)
+
+
+def _publish(request: Request, intent: Intent, session: Session, supervisor: Supervisor, is_again: bool) -> None:
     has_changed, is_marked, is_relocated = is_again or bool(intent.file_moves), True, None
     for path, to in intent.file_moves:
         assert request.hive.linked_storage

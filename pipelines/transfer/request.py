@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from connections.connectors.base import Readable
+from connections.connectors.errors import Problem
 from connections.connectors.hive import hql
 from connections.connectors.hive.metastore import Metastore
 from connections.connectors.hive.quoting import TableName
 from connections.connectors.hive.server import HiveServer2
 from connections.connectors.hive.session import Session
+from connections.connectors.hive.versions import LATEST, Version
 from connections.connectors.scripts import ScriptOptions
 from connections.connectors.source import Selection, Source
 
@@ -66,6 +69,22 @@ class Request:
     sql_after: str
     # Those that may be this Hive's own.
     metastores: list[Metastore]
+    # These two are learned from the server, by `suited_to`.
+    version: Version = LATEST
+    hive_zone: ZoneInfo | None = None
+
+    def suited_to(self, session: Session) -> Request:
+        request = replace(self, version=session.version)
+        manager = self.wishes.transactional and session.setting("hive.txn.manager")
+        if manager and manager.endswith(".DummyTxnManager"):
+            raise Problem(f"{self.hive.described} has transactions turned off. Remove “transactional”.")
+        if session.version.major > 2:
+            return request
+        try:
+            return replace(request, hive_zone=ZoneInfo(session.setting("system:user.timezone") or "unknown"))
+        except ZoneInfoNotFoundError, ValueError:
+            # Only Hive itself can then show whether it moves a time.
+            return replace(request, verifies_fully=True)
 
     @property
     def replaces(self) -> bool:

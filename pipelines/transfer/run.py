@@ -45,7 +45,7 @@ def read_source(intake: Intake, workspace: Workspace) -> tuple[Batch, Staging | 
 def transfer(request: Request, supervisor: Supervisor, gather: Gather = read_source) -> Receipt:
     supervisor.phase("planning")
     with request.session() as session:
-        _take_target(request, session, supervisor)
+        _take_target(request := request.suited_to(session), session, supervisor)
         receipt = supervisor.receipt() or _copy(request, session, supervisor, gather)
         supervisor.count(Counts(None, receipt.rows + len(receipt.rejects), receipt.rows, receipt.rows))
         if request.keep_from:

@@ -14,7 +14,7 @@ from connections.connectors.errors import Problem
 from connections.connectors.hive import types
 from connections.connectors.source import EXTRA
 from pipelines import results
-from pipelines.transfer import partitioning
+from pipelines.transfer import hive2, partitioning
 from pipelines.transfer.formats import Fault, FormatCheck
 from pipelines.transfer.plan import Mapping, Plan
 
@@ -65,6 +65,8 @@ class Screen:
         if self._plan.request.mode == "upsert":
             remedy = "An upsert finds rows by their key, so choose one that is never NULL."
             faults += [Fault(name, columns[name].is_null(), "NULL", remedy) for name in self._plan.key]
+        if self._plan.request.version.major < 3:
+            faults += hive2.faults(self._plan, columns)
         if not self._plan.moves:
             faults += self._format.faults(columns)
         columns |= {name: read[name] for name in read.schema.names[count:]}

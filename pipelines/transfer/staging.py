@@ -44,7 +44,7 @@ class FolderStaging:
         assert request.hive.linked_storage
         self._request, self._schema, self._session = request, schema, session
         self._storage, self.folder = request.hive.linked_storage, folder
-        self.table, self.hive_version = hql.temporary_name(request.table.database), session.major_version
+        self.table, self.hive_version = hql.temporary_name(request.table.database), session.version.major
 
     def create(self) -> AbstractContextManager[pa.NativeFile]:
         return self._storage.create(f"{self.folder}/{secrets.token_hex(12)}.parquet")
@@ -76,7 +76,7 @@ class SessionStaging:
 
     def __init__(self, request: Request, schema: pa.Schema, session: Session, monitor: Monitor) -> None:
         self._request, self._schema, self._session, self._monitor = request, schema, session, _Wordless(monitor)
-        self.hive_version = session.major_version
+        self.hive_version = session.version.major
         self._lock = threading.Lock()
         self.table = self._new_holder()
 
@@ -95,7 +95,7 @@ class SessionStaging:
     def read_back(self, sample: pa.Table) -> list[tuple[Any, ...]]:
         holder = self._new_holder()
         try:
-            self._send(holder, parquet.to_bytes(sample, self._session.major_version))
+            self._send(holder, parquet.to_bytes(sample, self._session.version.major))
             self._turn_into_parquet(holder, sample.schema)
             return [row[1:] for row in self._session.execute(hql.select(holder))]
         finally:

@@ -76,6 +76,10 @@ def test_two_principals_work_at_once_in_one_process(secure):
 
 def test_a_principal_acts_for_a_proxy_user(hub, secure):
     assert hub.value(sql(WHO, connect(secure.hiveserver2, kerberos=secure.etl, proxy_user="reports"))) == "reports"
+    analyst = {"kerberos": login(secure, "analyst"), "proxy_user": "reports"}
+    for scheme in ("jdbc:hive2", "hive-cli"):
+        uri = secure.hiveserver2.replace("jdbc:hive2", scheme)
+        assert "act as the proxy user" in hub.fail(sql(WHO, connect(uri, **analyst)))
 
 
 @pytest.mark.parametrize("runs_on", ["here", matrix("worker"), "ssh"])

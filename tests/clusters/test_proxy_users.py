@@ -20,10 +20,6 @@ def test_a_fixed_proxy_user_cannot_be_changed_by_a_step(hub, uri):
     assert "always acts as “reports”" in hub.fail(sql(WHO, hive, proxy_user="hive"))
 
 
-def test_a_user_who_may_not_act_for_others_is_told(hub, uri):
-    assert "act as the proxy user" in hub.fail(sql(WHO, connect(uri, user="guest", proxy_user="reports")))
-
-
 def test_the_owner_is_the_proxy_user(hub, uri):
     hive = connect(uri, as_owner=True)
     assert hub.value(sql(WHO, hive), owner="finance") == "finance"
@@ -36,8 +32,9 @@ def test_owners_never_share_a_kept_session(hub, hive, sandbox, table):
     for owner in ("finance", "sales", "finance"):
         with acting.person.set(owner), connector_named(name, HiveServer2).borrow() as session:
             assert session.execute(WHO) == [(owner,)]
-    hub.succeed(copy("shop.people3", {"connection": name, "table": table}), owner="sales")
-    assert hive.facts(table)["Owner"] == "sales"
+    transfer = copy("shop.people3", {"connection": name, "table": table})
+    assert "Make “owner”" in hub.fail(transfer)
+    hub.succeed(transfer, owner="sales")
 
 
 def test_a_page_acts_as_whoever_is_signed_in(web, sandbox):

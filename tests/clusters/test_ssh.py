@@ -176,19 +176,16 @@ def test_a_value_is_refused_where_its_quoting_is_in_doubt(script):
 
 @pytest.mark.parametrize("runs_on", ["ssh", matrix("worker")])
 @pytest.mark.parametrize("program", ["beeline", matrix("hive")])
-def test_the_programs_take_typed_parameters(hub, sandbox, edge, tmp_path, program, runs_on):
-    (tmp_path / "init.hql").write_text("SET hivevar:c=${hivevar:b}!;\n")
+def test_the_programs_take_typed_parameters(hub, sandbox, edge, program, runs_on):
     place = {"tunnel": edge, "runs_on": "ssh"} if runs_on == "ssh" else {}
-    parameters = {"hiveconf": {"my.a": "1 'x'"}, "hivevar": {"b": "$(two)"}, "init_file": str(tmp_path / "init.hql")}
+    parameters = {"hiveconf": {"my.a": "1 'x'"}, "hivevar": {"b": "$(two)"}, "init_script": "SET hivevar:c=${b}!"}
     name = connect(sandbox.addresses()["hive_cli"], program=program, **place, **parameters)
     assert hub.value(sql('SELECT "${hiveconf:my.a} ${hivevar:c} é" AS v', name)) == "1 'x' $(two)! é"
 
 
-def test_an_init_file_that_fails_stops_the_script(hub, sandbox, hive, tmp_path, table):
-    (tmp_path / "bad.hql").write_text("SELECT nothing;\n")
-    for file in ("bad.hql", "missing.hql"):
-        name = connect(sandbox.addresses()["hive_cli"], init_file=str(tmp_path / file))
-        assert "-i" in hub.fail(sql(f"CREATE EXTERNAL TABLE {table} (n INT)", name)) and not hive.has(table)
+def test_an_init_script_that_fails_stops_the_script(hub, sandbox, hive, table):
+    name = connect(sandbox.addresses()["hive_cli"], files={"init_script": b"\xef\xbb\xbfSELECT nothing;\r\n"})
+    assert "nothing" in hub.fail(sql(f"CREATE EXTERNAL TABLE {table} (n INT)", name)) and not hive.has(table)
 
 
 def test_beeline_on_an_edge_node_shows_no_secret_and_ends_with_its_step(hub, sandbox, edge):

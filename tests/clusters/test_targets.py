@@ -1,7 +1,9 @@
 """One contract for each version of Hive and each kind of storage: every type, and every mode by every route."""
 
+from contextlib import ExitStack
 from datetime import datetime
 from decimal import Decimal
+from functools import cache
 
 import pytest
 
@@ -30,10 +32,15 @@ ROUTES = {
 }
 
 
-@pytest.fixture(scope="module", params=PLACES)
-def place(request, cluster, storage_of, sandbox):
-    with open_place(cluster, storage_of, sandbox, *PLACES[request.param]) as place:
-        yield place
+@pytest.fixture(scope="module")
+def places(cluster, storage_of, sandbox):
+    with ExitStack() as stack:
+        yield cache(lambda name: stack.enter_context(open_place(cluster, storage_of, sandbox, *PLACES[name])))
+
+
+@pytest.fixture
+def place(request, places):
+    return places(request.param)
 
 
 @pytest.fixture
@@ -50,10 +57,12 @@ def pytest_generate_tests(metafunc):
             for route in ROUTES
             if route in ("own", "orc") or PLACES[place][1] == "folder" or (route == "acid" and "SFTP" not in place)
         ]
-        metafunc.parametrize(("place", "route"), cases, indirect=True, scope="module")
+        metafunc.parametrize(("place", "route"), cases, indirect=True)
+    else:
+        metafunc.parametrize("place", PLACES, indirect=True)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def route(request, place):
     return ROUTES[request.param] | ({"connection": connect(place.uri)} if request.param == "no storage" else {})
 
@@ -119,9 +128,8 @@ def test_partitions_in_every_mode(hub, mysql, place, route, table, copied):
 def test_watermarks_undo_and_a_changing_source(hub, mysql, place, table, copied):
     mysql.fill(table, "id INT PRIMARY KEY, x DECIMAL(5,2), f FLOAT", [(1, "-1.23", 0.5)])
     pipeline = hub.succeed(copy(table, place.target(copied), mode="append", watermark="id")).pipeline
-    mysql(
-        f"ALTER TABLE {table} MODIFY x DECIMAL(9,4), MODIFY f DOUBLE, ADD t TEXT; INSERT INTO {table} VALUES (2, 0.0001, 0.1, 't')"
-    )
+    mysql(f"ALTER TABLE {table} MODIFY x DECIMAL(9,4), MODIFY f DOUBLE, ADD t TEXT")
+    mysql(f"INSERT INTO {table} VALUES (2, 0.0001, 0.1, 't')")
     assert [counts(hub.succeed(pipeline))[1] for _ in range(2)] == [1, 0]
     both = [(1, Decimal("-1.23"), 0.5, None), (2, Decimal("0.0001"), 0.1, "t")]
     assert place.hive.rows(copied) == both
@@ -157,5 +165,5 @@ def test_browsing_and_the_other_steps(hub, cluster, place, copied):
     assert "no such" in hub.fail(sql(f"SELECT * FROM {copied}_not", place.connection))
     there = {"connection": place.connection, "table": copied}
     hub.succeed({"kind": "table_stats"} | there)
-    hub.succeed({"kind": "drop_partitions", "partition": {"ds": "2024-01-01"}} | there)
+    hub.succeed({"kind": "drop_partitions", "filter": "ds = '2024-01-01'"} | there)
     assert place.hive.partitions(copied) == []

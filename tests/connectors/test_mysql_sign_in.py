@@ -3,6 +3,7 @@ import struct
 
 import pytest
 import trustme
+from pydantic import ValidationError
 from pymysql.constants import CLIENT
 
 from connections.connectors.errors import Problem
@@ -17,15 +18,20 @@ def login(sandbox):
 
 
 @pytest.fixture(scope="module")
-def authority(mysql, tmp_path_factory):
+def issuer(mysql, tmp_path_factory):
     """The real server presents a certificate for localhost from this authority."""
     authority, folder = trustme.CA(), tmp_path_factory.mktemp("tls")
     authority.cert_pem.write_to_path(folder / "ca.pem")
     authority.issue_cert("localhost").private_key_and_cert_chain_pem.write_to_path(folder / "server.pem")
     use = "SET GLOBAL ssl_ca = %s, GLOBAL ssl_cert = %s, GLOBAL ssl_key = %s; ALTER INSTANCE RELOAD TLS"
     mysql(use, [str(folder / name) for name in ("ca.pem", "server.pem", "server.pem")])
-    yield authority.cert_pem.bytes().decode()
+    yield authority
     mysql(use, ["ca.pem", "server-cert.pem", "server-key.pem"])
+
+
+@pytest.fixture
+def authority(issuer):
+    return issuer.cert_pem.bytes().decode()
 
 
 def cipher(**settings):
@@ -81,3 +87,40 @@ def test_the_server_cannot_ask_for_a_file_of_the_worker(login, mysql, table, tmp
     with pytest.raises(Problem, match="disabled"), MySQL(**login).query(statement):
         pass
     assert mysql(f"SELECT * FROM {table}") == []
+
+
+@pytest.fixture
+def account(mysql, name):
+    mysql(f"CREATE USER {name} IDENTIFIED WITH caching_sha2_password BY 'sesame'")
+    yield {"user": name, "password": "sesame"}
+    mysql(f"DROP USER {name}")
+
+
+@pytest.mark.parametrize("way", ["disabled", "required", "socket"])
+def test_caching_sha2_password_works_with_a_cold_and_a_warm_cache(login, account, mysql, way):
+    settings = {"socket": mysql("SELECT @@socket")[0][0], "port": 1} if way == "socket" else {"tls": way}
+    for _ in range(2):
+        assert bool(cipher(**login | account | settings)) == (way == "required")
+    with pytest.raises(Problem, match="refused user"):
+        cipher(**login | account | settings | {"password": "wrong"})
+
+
+def test_a_missing_socket_is_named(login):
+    with pytest.raises(Problem, match="Could not open the socket"):
+        cipher(**login, socket="/nowhere/mysql.sock")
+
+
+def test_a_client_certificate_is_presented(login, account, issuer, mysql):
+    mysql(f"ALTER USER {account['user']} REQUIRE X509")
+    own, other = issuer.issue_cert("etl"), trustme.CA().issue_cert("etl")
+
+    def pair(certificate, key):
+        return {"tls_certificate": certificate.cert_chain_pems[0].bytes(), "tls_key": key.private_key_pem.bytes()}
+
+    settings = login | account | {"tls": "required"}
+    assert cipher(**settings, **pair(own, own))
+    for lacking in ({}, pair(other, other)):
+        with pytest.raises(Problem, match="client certificate"):
+            cipher(**settings, **lacking)
+    with pytest.raises(ValidationError, match="its own key"):
+        MySQL(**settings, **pair(own, other))

@@ -41,7 +41,7 @@ from connections.connectors.registry import parse_uri
         (
             "hive-cli://hs?hive_cli_params=--hiveconf a.b=1 -hivevar 'x=y z' -i /etc/init.hql",
             "hive_cli",
-            {"hiveconf": {"a.b": "1"}, "hivevar": {"x": "y z"}, "init_file": "/etc/init.hql"},
+            {"hiveconf": {"a.b": "1"}, "hivevar": {"x": "y z"}},
         ),
         ("mysql://me@/shop?unix_socket=/run/m.sock", "mysql", {"socket": "/run/m.sock"}),
         ("swebhdfs://a,b:9871/data/x/", "webhdfs", {"hosts": "a:9871, b:9871", "tls": "verify", "path": "/data/x"}),

@@ -66,3 +66,16 @@ def test_a_script_sets_nothing_unless_asked(hub, strict):
 
 def test_beeline_signs_in_without_sasl(hub, address):
     assert hub.value(sql("SELECT 1", connect(f"hive-cli://{address}?auth=noSasl"))) == 1
+
+
+@pytest.mark.matrix
+def test_a_server_that_forbids_set_altogether(hub, mysql, hive, sandbox, table):
+    settings = {"hive.security.command.whitelist": "reset", "hive.exec.dynamic.partition.mode": "strict"}
+    mysql.fill(table, "id INT PRIMARY KEY, k INT", rows := [(1, 1), (2, 2)])
+    with another_server(sandbox, settings) as address:
+        server = connect(f"hiveserver2://{address}", storage="storage_default")
+        assert "forbids SET" in hub.fail(sql("SET a=1", server))
+        for suffix, kind in {"own": {}, "orc": {"format": "orc"}}.items():
+            target = {"connection": server, "table": f"{table}_{suffix}", "partition_by": "k"} | kind
+            hub.succeed(copy(table, target, mode="upsert"))
+            assert hive.rows(f"{table}_{suffix}") == rows

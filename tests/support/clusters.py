@@ -12,6 +12,8 @@ from hivehub import processes
 from hivehub.sandbox.hive import Hive
 from tests.support.hub import connect
 
+_others = []
+
 
 def matrix(*values):
     return pytest.param(*values, marks=pytest.mark.matrix)
@@ -20,11 +22,12 @@ def matrix(*values):
 @contextmanager
 def another_server(sandbox, settings):
     """One more HiveServer2 on the main Metastore."""
-    server = Hive(sandbox).hiveserver2("Another", settings)
+    server = Hive(sandbox).hiveserver2(name := f"Another {len(_others)}", settings)
+    _others.append(name)
     process = server.program.start()
     try:
         server.program.wait_until(process, server.is_ready)
-        yield f"127.0.0.1:{sandbox.port('another')}"
+        yield f"127.0.0.1:{sandbox.port(name.lower())}"
     finally:
         processes.stop([process], grace_seconds=0)
 

@@ -1,5 +1,6 @@
 """Every MySQL type, with the values that are most likely to go wrong."""
 
+import re
 import struct
 from datetime import datetime
 from decimal import Decimal
@@ -100,4 +101,12 @@ def differences(hive, table, cases=CASES):
 
 
 def cases_for(profile, is_copied_by_hive=False):
-    return CASES
+    """Without the values that such a Hive would change, and that are therefore refused."""
+
+    def survives(value):
+        text = str(value) if re.match(r"\d{4}-\d\d-\d\d", str(value)) else "2000"
+        if profile == "hive2" and (text < "1582-10-15" or text == "2024-03-10 02:30:00"):
+            return False
+        return not (is_copied_by_hive and text.startswith("1969-12-31 23:59:59"))
+
+    return {name: (type, [pair for pair in values if survives(pair[0])]) for name, (type, values) in CASES.items()}

@@ -47,7 +47,8 @@ def is_healthy(url):
 
 class Server:
     def __init__(self, sandbox):
-        os.environ["HIVEHUB_BEELINE"] = str(command_path(sandbox, "beeline"))
+        for program in ("beeline", "hive"):
+            os.environ[f"HIVEHUB_{program.upper()}"] = str(command_path(sandbox, program))
         port = processes.free_port()
         self.url, self.log = f"http://127.0.0.1:{port}", home() / "serve.log"
         self._running = background("serve", "--port", port, log=self.log)

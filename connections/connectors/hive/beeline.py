@@ -23,7 +23,6 @@ def prepared(cli: HiveCli, endpoint: Endpoint, script: str, proxy_user: str) -> 
     launch = Launch(cli.program, ["-f", "script.hql"], {"script.hql": script.encode()})
     for flag, pairs in (("--hiveconf", cli.hiveconf), ("--hivevar", cli.hivevar)):
         launch.arguments += [word for key, value in pairs.items() for word in (flag, f"{key}={value}")]
-    launch.arguments += ["-i", cli.init_file] if cli.init_file else []
     with ExitStack() as stack:
         # Without a login of its own, the program uses the ticket that its machine has.
         if endpoint.auth == "kerberos" and cli.kerberos:

@@ -1,6 +1,7 @@
 """Hive's databases, tables and partitions, asked through HiveServer2."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from urllib.parse import unquote
 
 from connections.connectors.catalog import LISTED_PARTITIONS, SAMPLE_ROWS, Result, Table, TableEntry
@@ -32,7 +33,8 @@ class HiveCatalog:
 
     def describe(self, database: str, table: str, partition: Mapping[str, str] | None = None) -> HiveTable:
         target = hql.target(TableName(database, table), partition)
-        return parse_description(database, table, self._session.execute(f"DESCRIBE FORMATTED {target}"))
+        found = parse_description(database, table, self._session.execute(f"DESCRIBE FORMATTED {target}"))
+        return replace(found, server_purges=self._session.version.purges)
 
     def find(self, name: TableName, partition: Mapping[str, str] | None = None) -> HiveTable | None:
         try:

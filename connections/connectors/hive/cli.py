@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from connections.connectors import network
-from connections.connectors.base import Traits, matching
+from connections.connectors.base import Traits
 from connections.connectors.catalog import Result
 from connections.connectors.errors import Problem
 from connections.connectors.hive import commands, hql
@@ -62,11 +62,11 @@ class HiveCli(HiveLogin):
     )
     hiveconf: Annotated[Pairs, Field(title="--hiveconf"), Traits(placeholder="tez.queue.name=etl")] = {}
     hivevar: Annotated[Pairs, Field(title="--hivevar"), Traits(placeholder="region=EU")] = {}
-    init_file: Annotated[
+    # Given -i itself, Beeline goes on after a statement of the file has failed.
+    init_script: Annotated[
         str,
-        Field(title="-i", description="A file of HQL that runs first, on the machine of the program."),
-        matching(r"|/[^\x00-\x1f]{1,1000}", "Give an absolute path."),
-        Traits(rare=True, placeholder="/etc/hive/init.hql"),
+        Field(title="-i", description="HQL that runs before each script.", max_length=100_000),
+        Traits(rare=True, multiline=True, upload="text", placeholder="ADD JAR hdfs:///udfs/geo.jar;"),
     ] = ""
 
     @model_validator(mode="after")
@@ -142,7 +142,7 @@ def _parameters(uri: Uri) -> dict[str, Any]:
             key, _, value = (attached or next(words, "")).partition("=")
             found.setdefault(_FLAGS[flag], {})[key] = value
         elif word == "-i":
-            found["init_file"] = next(words, "")
+            uri.options[f"-i {next(words, '')} (upload that file as init_script)"] = ""
         else:
             uri.options[f"hive_cli_params {word.partition('=')[0]}" if word.startswith("-") else "hive_cli_params"] = ""
     return found

@@ -48,7 +48,7 @@ def safe_script(hql: str) -> str:
 
 def run(connector: HiveCli, hql: str, monitor: Monitor, seconds: float = float("inf"), proxy_user: str = "") -> Result:
     """Returns the last result."""
-    script = safe_script(hql)
+    script = safe_script(connector.init_script.lstrip("\ufeff")) + safe_script(hql)
     statements = re.findall(".*\n", script)
     monitor.statement(script)
     marked = "".join(_MARK + line for line in statements) if connector.program == "hive" else script

@@ -59,11 +59,13 @@ class Layout:
     buckets: int = 0
     delimiter: str = "\x01"
     comment: str = ""
+    # Where DROP TABLE is to delete the files, in a Hive that does so for no external table.
+    is_managed: bool = False
 
 
 def create_table(name: TableName, columns: Sequence[Column], layout: Layout, is_temporary: bool = False) -> str:
     """EXTERNAL is stated, since Hive 3 and 4 choose the kind of a plain table themselves."""
-    kind = "TABLE" if layout.properties.get("transactional") == "true" else "EXTERNAL TABLE"
+    kind = "TABLE" if layout.is_managed or layout.properties.get("transactional") == "true" else "EXTERNAL TABLE"
     if is_temporary:
         kind = "TEMPORARY EXTERNAL TABLE IF NOT EXISTS" if layout.location else "TEMPORARY TABLE"
     stored = f"STORED AS {layout.format.upper()}"

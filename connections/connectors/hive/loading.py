@@ -1,11 +1,12 @@
 """The statements that write staged rows into a table."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from connections.connectors.catalog import Column
 from connections.connectors.hive import hql
 from connections.connectors.hive.quoting import TableName, literal, quote
+from connections.connectors.hive.versions import Version
 
 LEDGER = "hivehub_batches"
 _GONE, _FIRST = "hivehub_gone", "hivehub_first"
@@ -69,12 +70,14 @@ class Load:
         ]
         return "\n".join(filter(None, clauses))
 
-    def create_spare(self, spare: TableName) -> str:
+    def create_spare(self, spare: TableName, version: Version) -> str:
         """Escaped text holds every value of every type, and needs no setting. Its first column takes the place
         where Hadoop would drop a byte-order mark."""
         columns = [Column(_FIRST, "int"), *(Column(c.name, c.type) for c in self.all_columns)]
         properties = {"external.table.purge": "true", "hive.serialization.extend.additional.nesting.levels": "true"}
-        return hql.create_table(spare, columns, hql.Layout("Text", properties=properties))
+        return hql.create_table(
+            spare, columns, hql.Layout("Text", properties=properties, is_managed=not version.purges)
+        )
 
     def fill_spare(self, spare: TableName, source: TableName, key: Sequence[str], alive: TableName | None) -> str:
         """With the staged rows and, given a key, the table's rows that stay."""
@@ -116,8 +119,10 @@ def ledger_of(name: TableName) -> TableName:
     return TableName(name.database, LEDGER)
 
 
-def create_ledger(name: TableName) -> str:
+def create_ledger(name: TableName, version: Version) -> str:
     layout = hql.Layout("ORC", properties={"transactional": "true"}, comment="The appends that HiveHub committed")
+    if version.major < 3:
+        layout = replace(layout, bucket_columns=["batch"], buckets=1)
     return hql.unless_there(
         hql.create_table(ledger_of(name), [Column("batch", "string"), Column("n", "bigint")], layout)
     )

@@ -58,7 +58,7 @@ def _read(
     storage.make(folder)
     try:
         with storage.create(f"{folder}/{secrets.token_hex(8)}.parquet") as file:
-            file.write(parquet.to_bytes(rows, session.major_version))
+            file.write(parquet.to_bytes(rows, session.version.major))
         if shape not in session.memory:
             layout = hql.Layout(location=storage.uri(folder))
             session.execute(hql.create_table(name, types.hive_columns(rows.schema), layout, is_temporary=True))

@@ -76,7 +76,7 @@ class HiveServer2(HiveLogin, Transferable, ListsPartitions):
             stage = stages.begin("List databases")
             stage.note = f"{len(databases := HiveCatalog(session).databases())} visible"
             # Hive 2 opens a session in any database.
-            if session.major_version < 3 and self.database.lower() not in databases:
+            if session.version.major < 3 and self.database.lower() not in databases:
                 raise Problem(f"{self.described} has no database “{self.database}”. Check its name.")
             if storage := self.linked_storage:
                 prove_hive_reads(session, storage.impatient(), stages)

@@ -17,6 +17,8 @@ from connections.connectors.catalog import Column, Result
 from connections.connectors.errors import Problem, Unanswered
 from connections.connectors.hive import diagnosis, errors, paging, results, transports
 from connections.connectors.hive.endpoints import Endpoint
+from connections.connectors.hive.quoting import quote
+from connections.connectors.hive.versions import Version
 from connections.connectors.monitor import SILENT, Monitor
 from connections.connectors.stages import Stages
 
@@ -38,6 +40,8 @@ _ROWS, _LOG = 0, 1
 EXACT_READS = {"hive.vectorized.use.vector.serde.deserialize": "false"}
 # Otherwise Hive 4 gathers a whole result in its memory before it sends the first row.
 STREAMED_READS = {"hive.fetch.task.caching": "false"}
+# A vectorized job in Hive 3 prints old dates in the Julian calendar.
+ROW_BY_ROW = {"hive.vectorized.execution.enabled": "false"}
 
 
 class Session:
@@ -51,9 +55,9 @@ class Session:
                 link = transports.connect(connector, endpoint, stages)
                 unless_open.callback(link.wire.close)
                 self._open(link, proxy_user)
-            self.version = self.ask_version()
+            self.version = Version(self.ask_version())
             unless_open.pop_all()
-        stages.done[-1].note = f"Hive {self.version[:40]}" + (proxy_user and f", acting as {proxy_user}")
+        stages.done[-1].note = str(self.version) + (proxy_user and f", acting as {proxy_user}")
 
     def _open(self, link: transports.Link, proxy_user: str) -> None:
         connector, protocol = self.connector, TBinaryProtocol(link.transport)
@@ -71,10 +75,6 @@ class Session:
     def ask_version(self) -> str:
         request = ttypes.TGetInfoReq(self._handle, ttypes.TGetInfoType.CLI_DBMS_VER)
         return self._call("GetInfo", request, network.CONNECT_SECONDS).infoValue.stringValue
-
-    @property
-    def major_version(self) -> int:
-        return int(self.version.partition(".")[0])
 
     @property
     def ticket(self) -> str:
@@ -105,9 +105,33 @@ class Session:
 
     def tune_reads(self) -> None:
         """As far as the server allows. A statement that depends on EXACT_READS also names them itself."""
-        for key, value in (EXACT_READS | STREAMED_READS).items():
+        own = {2: {}, 3: ROW_BY_ROW}.get(self.version.major, STREAMED_READS)
+        for key, value in (EXACT_READS | own).items():
             with suppress(errors.Refused):
                 self.execute(f"SET {key}={value}")
+
+    def setting(self, key: str) -> str | None:
+        """As it was when first asked. None where the server does not tell."""
+        if ("setting", key) not in self.memory:
+            self.memory["setting", key] = None
+            with suppress(errors.Refused, IndexError):
+                self.memory["setting", key] = self.execute(f"SET {key}")[0][0].partition("=")[2] or None
+        return self.memory["setting", key]
+
+    @contextmanager
+    def altering(self, database: str) -> Iterator[None]:
+        """Hive 2 looks for a partition's table in the current database, whichever one the statement names."""
+        if self.version.major > 2:
+            yield
+            return
+        self.execute(f"USE {quote(database)}")
+        try:
+            yield
+        finally:
+            try:
+                self.execute(f"USE {quote(self.connector.database)}")
+            except Problem:
+                self.close()
 
     def execute(
         self, sql: str, monitor: Monitor = SILENT, settings: Mapping[str, str] | None = None

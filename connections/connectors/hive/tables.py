@@ -23,6 +23,7 @@ class HiveTable(Table):
     buckets: int = 0
     bucket_columns: list[str] = field(default_factory=list)
     created: str = ""
+    server_purges: bool = True
 
     @property
     def is_transactional(self) -> bool:
@@ -34,7 +35,8 @@ class HiveTable(Table):
 
     @property
     def drops_its_files(self) -> bool:
-        return not self.is_external or self.properties.get("external.table.purge", "").lower() == "true"
+        asks = self.properties.get("external.table.purge", "").lower() == "true"
+        return not self.is_external or (asks and self.server_purges)
 
 
 def format_name(serde: str, input_format: str) -> str:

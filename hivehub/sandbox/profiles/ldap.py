@@ -32,7 +32,8 @@ def _directory(layout: Layout) -> Server:
     write_private(
         entries,
         f"dn: {BASE}\nobjectClass: domain\ndc: example\n\n"
-        f"dn: uid=etl,{BASE}\nobjectClass: inetOrgPerson\nuid: etl\ncn: etl\nsn: etl\nuserPassword: {layout.password}\n",
+        f"dn: uid=etl,{BASE}\nobjectClass: inetOrgPerson\nuid: etl\ncn: etl\nsn: etl\n"
+        f"userPassword: {layout.password}\n",
     )
     main = ["com.unboundid.ldap.listener.InMemoryDirectoryServerTool", "-b", BASE, "-p", str(port), "-l", str(entries)]
     env = {"CLASSPATH": java.classpath(["ldap"])} | java.on_loopback()
