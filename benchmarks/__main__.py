@@ -9,7 +9,7 @@ from hivehub.cli.startup import open_home
 from hivehub.home import cache
 from hivehub.sandbox.control import Sandbox
 
-PARTS = ("transfers", "modes", "outbound", "steps", "pages")
+PARTS = ("transfers", "modes", "clusters", "distance", "outbound", "steps", "pages")
 
 
 def main() -> None:

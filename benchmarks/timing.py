@@ -1,10 +1,14 @@
 """One Run, timed from its trigger to its end."""
 
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 import psutil
 
+from hivehub.sandbox.control import Sandbox
+from hivehub.sandbox.layout import Layout
 from pipelines.models import Pipeline
 from tests.support.hub import Server, start, step
 
@@ -30,3 +34,13 @@ def time_run(pipeline: Pipeline, server: Server) -> Timing:
         run.refresh_from_db(fields=["status", "error", "ended_at"])
     assert worker and run.status == "succeeded", run.error
     return Timing(run.seconds, sum(worker.cpu_times()[:2]) - before[worker.pid], peak, step(run).attempt.rows_verified)
+
+
+@contextmanager
+def profiles_up(layout: Layout, *names: str) -> Iterator[None]:
+    box = Sandbox(layout.folder)
+    with ExitStack() as stack:
+        for name in names:
+            if box.add(name):
+                stack.callback(box.remove, name)
+        yield

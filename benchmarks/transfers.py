@@ -26,7 +26,9 @@ def measure(server: Server, layout: Layout) -> Iterator[tuple[str, ...]]:
             # Warms MySQL's cache, and for the first table each of the worker's processes.
             for _ in range(12 if table == TABLES[0] else 1):
                 time_run(pipeline, server)
-            rounds = [(_time_client(layout, table), *time_run(pipeline, server)) for _ in range(ROUNDS)]
+            rounds = [
+                (time_client(layout, table, layout.port("mysql")), *time_run(pipeline, server)) for _ in range(ROUNDS)
+            ]
             client, run, cpu, memory, rows = map(median, zip(*rounds, strict=True))
             assert hive(f"SELECT SUM(IF(RAND() < 2, 1, 0)) FROM {table}") == [(rows,)]
             yield (
@@ -35,8 +37,8 @@ def measure(server: Server, layout: Layout) -> Iterator[tuple[str, ...]]:
             )
 
 
-def _time_client(layout: Layout, table: str) -> float:
-    login = ["--no-defaults", "-h127.0.0.1", f"-P{layout.port('mysql')}", "-uroot", "--ssl-mode=DISABLED"]
+def time_client(layout: Layout, table: str, port: int) -> float:
+    login = ["--no-defaults", "-h127.0.0.1", f"-P{port}", "-uroot", "--ssl-mode=DISABLED"]
     options = ["--get-server-public-key", "--default-character-set=utf8mb4", "--quick", "-N", "-r"]
     argv = [str(downloads.mysql() / "bin/mysql"), *login, *options, "-e", f"SELECT * FROM {DATABASE}.{table}"]
     started = time.monotonic()

@@ -60,9 +60,11 @@ class ConnectionForm(SchemaForm):
     def _kept_secrets(self, typed: dict[str, Any]) -> dict[str, str]:
         """A saved secret goes only to the server that it was typed for."""
         kind = self.connection.connector_class
+        # A secret that cannot be decrypted is an error, unless it is being given anew.
+        saved = self.saved_secrets if set(typed) & set(kind.secret_settings()) else self.connection.secrets
         untouched = [
             name
-            for name in self.saved_secrets
+            for name in saved
             if name not in typed and not self.data.get(f"new_{name}") and kind.applies(name, typed)
         ]
         if not untouched:

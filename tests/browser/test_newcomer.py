@@ -5,28 +5,11 @@ import re
 from playwright.sync_api import expect
 
 from hivehub.processes import free_port
-from tests.browser.actions import field, follow, press, run_is, sees
+from tests.browser.actions import add_connection, check_and_save, field, follow, press, run_is, sees
 from tests.support.hub import background
 from tests.support.waiting import until
 
 PASSWORD = "a long passphrase"
-
-
-def add_connection(page, kind, name, uri):
-    follow(page, "Connections")
-    follow(page, "Add Connection")
-    page.get_by_role("link", name=re.compile(f"^{kind}")).click()
-    field(page, "Name").fill(name)
-    page.get_by_label("Paste a URI").fill(uri)
-    page.keyboard.press("Enter")
-    sees(page, "Filled in.")
-
-
-def check_and_save(page):
-    press(page, "Test")
-    sees(page, "The Connection works.")
-    press(page, "Save")
-    sees(page, "Saved")
 
 
 def test_a_newcomer_connects_and_copies_a_table(visitor, sandbox, mysql, hive, database, name, tmp_path):
@@ -43,7 +26,7 @@ def test_a_newcomer_connects_and_copies_a_table(visitor, sandbox, mysql, hive, d
         add_connection(page, "MySQL", "shop", addresses["mysql"])
         field(page, "Password").fill("wrong")
         press(page, "Test")
-        sees(page, "Check the user and password")
+        sees(page, "Check the user, the password")
         field(page, "Password").fill(sandbox.password)
         check_and_save(page)
         add_connection(page, "Folder storage", "files", addresses["storage"])

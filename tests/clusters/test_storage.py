@@ -224,21 +224,18 @@ def test_an_unreachable_datanode_is_named(hub):
     assert f"DataNode 127.0.0.1:{port}, which cannot be reached" in said and "canary" not in said
 
 
-def test_a_standby_that_shows_only_at_the_second_step_is_passed_over(lake, sandbox):
+def test_a_standby_that_shows_only_at_the_second_step_is_passed_over(lake, name):
     standby, heard = {"RemoteException": {"exception": "StandbyException", "message": "WRITE is not supported"}}, []
-    real = connector_named(connect(lake.webhdfs), Storage)
-    folder = made(real)
+    settings = {"auth": "password", "password": "x", "path": f"/hivehub/{name}"}
+    real = connector_named(connect(lake.webhdfs, **settings), Storage)
+    path = f"{made(real)}/a"
     with (
         fakes.web_server(lambda *request: heard.append(request) or (403, [], json.dumps(standby).encode())) as datanode,
         namenode_that_sends_to(datanode.port) as namenode,
     ):
-        hosts = f"127.0.0.1:{namenode.port}, {real.hosts}"
-        put(
-            connector_named(connect(lake.webhdfs, hosts=hosts, auth="password", password="x"), Storage),
-            f"{folder}/a",
-            b"1",
-        )
-    assert got(real, f"{folder}/a") == b"1"
+        both = connect(lake.webhdfs, hosts=f"127.0.0.1:{namenode.port}, {real.hosts}", **settings)
+        put(connector_named(both, Storage), path, b"1")
+    assert got(real, path) == b"1"
     assert [headers.get("Authorization") for _, _, headers, _ in heard] == [None]
 
 
@@ -247,7 +244,7 @@ def test_what_is_wrong_with_hdfs_is_named(lake, sandbox, name):
     private = {"path": root, "hive_uri": f"hdfs://sandbox{root}"}
     storage = connector_named(connect(lake.webhdfs, **private), Storage)
     storage.make("")
-    storage.driver()._call("PUT", "SETPERMISSION", "", permission="700")
+    hdfs.command("org.apache.hadoop.fs.FsShell", "-chmod", "700", root)
     assert "denied this user" in diagnosis(lake.webhdfs, user="guest", **private)
     assert "HDFS denies user" in diagnosis(lake.hiveserver2, storage=storage.name)
     assert "which cluster" in diagnosis(lake.hiveserver2, storage=connect(lake.webhdfs, hive_uri=""))

@@ -24,8 +24,7 @@ def prepared(cli: HiveCli, endpoint: Endpoint, script: str, proxy_user: str) -> 
     for flag, pairs in (("--hiveconf", cli.hiveconf), ("--hivevar", cli.hivevar)):
         launch.arguments += [word for key, value in pairs.items() for word in (flag, f"{key}={value}")]
     with ExitStack() as stack:
-        # Without a login of its own, the program uses the ticket that its machine has.
-        if endpoint.auth == "kerberos" and cli.kerberos:
+        if endpoint.auth == "kerberos":
             _hand_over_ticket(cli, launch, stack)
         if cli.program == "beeline":
             _connect(cli, endpoint, proxy_user, launch, stack)
@@ -37,11 +36,15 @@ def prepared(cli: HiveCli, endpoint: Endpoint, script: str, proxy_user: str) -> 
 
 
 def _hand_over_ticket(cli: HiveCli, launch: Launch, stack: ExitStack) -> None:
+    # Java then finds the ticket by itself, where no core-site.xml tells Hadoop to look for it.
+    launch.env["JAVA_TOOL_OPTIONS"] = "-Djavax.security.auth.useSubjectCredsOnly=false"
+    if not cli.kerberos:  # the program's machine has the ticket
+        return
     tickets = tickets_for(cli)
     launch.files["ticket"], launch.env["KRB5CCNAME"] = tickets.as_file(), "ticket"
     if settings := stack.enter_context(tickets.settings(is_for_worker=cli.runs_on == "worker")):
         launch.files["krb5.conf"] = settings.encode()
-        launch.env["JAVA_TOOL_OPTIONS"] = "-Djava.security.krb5.conf=krb5.conf"
+        launch.env["JAVA_TOOL_OPTIONS"] += " -Djava.security.krb5.conf=krb5.conf"
 
 
 def _connect(cli: HiveCli, endpoint: Endpoint, proxy_user: str, launch: Launch, stack: ExitStack) -> None:

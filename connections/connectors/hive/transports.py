@@ -129,7 +129,7 @@ class _Http(TTransportBase):
         request, self._request = self._request, b""
         response = self._web.request("POST", self._url, request, headers, self._seconds)
         if response.status != 200:
-            raise self._explain(response.status, response.headers.get("WWW-Authenticate", ""))
+            raise self._explain(response.status)
         self._reply = io.BytesIO(response.data)
 
     def read(self, size: int) -> bytes:
@@ -140,14 +140,17 @@ class _Http(TTransportBase):
     def close(self) -> None:
         self._web.close()
 
-    def _explain(self, status: int, challenge: str) -> Problem:
+    def _explain(self, status: int) -> Problem:
         login, endpoint = self._login, self._endpoint
         server = login.described
         if status in (401, 403):
-            if ("Negotiate" in challenge) == (endpoint.auth == "kerberos"):
-                return Problem(refusal(login, endpoint))
-            wanted = "a user and password" if endpoint.auth == "kerberos" else "Kerberos"
-            return Problem(f"{server} asks for {wanted}. Choose that login.")
+            # Hive names the login that it wants only to a request that has none.
+            challenge = self._web.request("POST", self._url, b"").headers.get("WWW-Authenticate", "")
+            if "Negotiate" in challenge and "Basic" not in challenge and endpoint.auth != "kerberos":
+                return Problem(f"{server} asks for Kerberos. Choose that login.")
+            if "Negotiate" not in challenge and endpoint.auth == "kerberos":
+                return Problem(f"{server} does not ask for Kerberos. Check the kind of login, and its principal.")
+            return Problem(refusal(login, endpoint))
         if status >= 500:
             # A gateway may have passed the request on before it gave up.
             return Unanswered(

@@ -65,7 +65,7 @@ def explain(error: pymysql.MySQLError, connector: MySQL) -> Problem:
     return Problem(_TERMINAL.get(code, fallback).format(**names), detail)
 
 
-def explain_sign_in(error: Exception, connector: MySQL) -> Problem:
+def explain_sign_in(error: Exception, connector: MySQL, has_tls: bool) -> Problem:
     """Whatever answers may not be MySQL, so its bytes are never repeated."""
     cause = getattr(error, "original_exception", None)
     if isinstance(cause, ssl.SSLCertVerificationError):
@@ -77,6 +77,8 @@ def explain_sign_in(error: Exception, connector: MySQL) -> Problem:
     lost = (CR.CR_SERVER_LOST, CR.CR_CONN_HOST_ERROR)
     if isinstance(error, pymysql.OperationalError) and error.args[0] not in lost:
         return explain(error, connector)
+    if connector.tls_key and has_tls:
+        return Problem(f"{connector.described} hung up on the client certificate. Use one that its ssl_ca has signed.")
     return Transient(
         f"{connector.address} accepted the connection but did not answer as MySQL does. "
         "Check that this is MySQL's port, and that the server is not overloaded."

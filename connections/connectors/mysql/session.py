@@ -87,7 +87,7 @@ class Session:
         try:
             self.driver.connect(sock)
         except Exception as error:  # a stranger's bytes can break PyMySQL's parser in any way
-            raise errors.explain_sign_in(error, connector) from None
+            raise errors.explain_sign_in(error, connector, stages.done[-1].name == "Sign in") from None
         stages.done[-1].note = f"MySQL {self.driver.get_server_info()[:40]}"
         self.driver._read_timeout = STATEMENT_SECONDS  # type: ignore[attr-defined]
 

@@ -45,7 +45,7 @@
     if (form.elements[secret]) set(secret, passwordIn(text));
     if (form.elements[`new_${secret}`] && passwordIn(text)) set(`new_${secret}`, true);
     showWhatApplies();
-    if (form.elements.zookeeper?.value) form.querySelector("details").open = true;
+    if (all("details :is(input, textarea)", form).some((control) => control.type !== "checkbox" && control.value !== control.defaultValue)) form.querySelector("details").open = true;
     uri.value = "";
     outcome.textContent = "Filled in." + (answer.unused.length ? ` Not used: ${answer.unused.join(", ")}.` : "");
   }
