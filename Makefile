@@ -3,16 +3,23 @@ PYTHON ?= $(or $(shell command -v python$(VERSION)),python3)
 BIN := .venv/bin
 UV := $(BIN)/uv --system-certs
 
-.PHONY: demo test faults lint bench lock
+.PHONY: demo test test-all kerberos faults lint bench lock
 
 demo: .venv/installed
 	@exec $(BIN)/hivehub demo
 
-test: .venv/installed-dev
+test: .venv/installed-dev kerberos
 	$(BIN)/pytest
 
+test-all: .venv/installed-dev kerberos
+	$(BIN)/pytest --matrix
+
+# Where it cannot be built, the tests of Kerberos fail and the others still run.
+kerberos: .venv/installed
+	-$(UV) pip install -q --python $(BIN)/python -r requirements-kerberos.lock
+
 faults: .venv/installed-dev
-	$(BIN)/pytest tests/faults --every-fault -s
+	$(BIN)/pytest tests/faults --matrix --every-fault -s
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -27,6 +34,8 @@ lock: $(BIN)/uv
 		pyproject.toml -o requirements.lock
 	$(UV) pip compile -q --universal --python-version $(VERSION) --no-header --no-annotate \
 		pyproject.toml --group dev -c requirements.lock -o requirements-dev.lock
+	$(UV) pip compile -q --universal --python-version $(VERSION) --no-header --no-annotate \
+		pyproject.toml --extra kerberos -c requirements.lock | grep -vxFf requirements.lock > requirements-kerberos.lock
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -80,12 +80,14 @@ class Connection(models.Model):
     def connector(self, used_by: tuple[str, ...] = ()) -> Connector:
         return build_connector(self.connector_class, self.name, self.settings | self.secrets, used_by)
 
+    @property
+    def linked_names(self) -> list[str]:
+        return [name for setting in self.connector_class.links() if (name := self.settings.get(setting))]
+
     def users(self) -> list[str]:
         """What would break without this Connection."""
         referring = [
-            f"Connection {other.name}"
-            for other in Connection.objects.all()
-            if self.name in (other.settings.get(setting) for setting in other.connector_class.links())
+            f"Connection {other.name}" for other in Connection.objects.all() if self.name in other.linked_names
         ]
         # Later apps point here, and this one does not import them.
         pipelines = [f"Pipeline {pipeline}" for pipeline in self.pipelines.all()]

@@ -130,7 +130,7 @@ def _form_field(name: str, info: FieldInfo) -> forms.Field:
     if traits.upload == "base64":
         return forms.CharField(widget=forms.PasswordInput(attributes | {"hidden": True}), **options)
     if traits.secret and traits.multiline:
-        return ScriptField(widget=SecretText(attributes | {"rows": 3, "class": "code"}), **options)
+        return ScriptField(widget=SecretText(attributes | {"rows": 3, "class": "code secret"}), **options)
     if traits.secret:
         widget = forms.PasswordInput(attributes | {"autocomplete": "new-password"})
         return forms.CharField(strip=False, widget=widget, **options)

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
+from hivehub import processes
 from hivehub.cli.startup import open_home
 from hivehub.home import cache
 from hivehub.sandbox import profiles, sample_data
@@ -51,8 +52,15 @@ def cluster(sandbox, hub):
         return SimpleNamespace(**profiles.named(profile).addresses(sandbox))
 
     yield up
+    listeners = [
+        connection.laddr.ip
+        for process in filter(None, map(processes.recall, sandbox.folder.glob("*.process")))
+        for connection in process.net_connections()
+        if connection.status == "LISTEN"
+    ]
     for profile in started:
         box.remove(profile)
+    assert set(listeners) == {processes.LOOPBACK}
 
 
 @pytest.fixture(scope="session")

@@ -189,7 +189,7 @@ class Gateway(Connector):
 
 Tunnel = Annotated[
     str,
-    Field(title="SSH tunnel", description="Host names are then looked up on that machine."),
+    Field(title="SSH tunnel", description="Hosts are then as that machine sees them."),
     Traits(guards_secret=True, refers_to=Gateway),
 ]
 

@@ -16,8 +16,8 @@ from connections.connectors.errors import Problem
 JAVA_STORE_PASSWORD = "public"
 MODES = {
     "off": "Not encrypted",
-    "verify": "Encrypted, and the certificate is verified",
-    "unverified": "Encrypted, any certificate is accepted",
+    "verify": "Encrypted and verified",
+    "unverified": "Encrypted, not verified",
 }
 CERTIFICATE_START = "-----BEGIN CERTIFICATE-----"
 

@@ -23,8 +23,11 @@ def basic(user: str, password: str) -> str:
 
 
 def origin_of(url: str) -> Origin:
-    parts = urlsplit(url)
-    return parts.scheme, parts.hostname or "", parts.port or USUAL_PORTS[parts.scheme]
+    try:
+        parts = urlsplit(url)
+        return parts.scheme, parts.hostname or "", parts.port or USUAL_PORTS[parts.scheme]
+    except ValueError:
+        raise Problem("The URL's host or port is not valid. Correct it.") from None
 
 
 class _Connection(urllib3.connection.HTTPConnection):

@@ -1,5 +1,6 @@
 """The Connection list and form."""
 
+from collections import defaultdict
 from uuid import UUID
 
 from django.contrib import messages
@@ -17,8 +18,13 @@ from connections.models import Connection, Errand
 
 
 def connection_list(request: HttpRequest) -> HttpResponse:
+    connections = list(Connection.objects.prefetch_related("pipelines"))
+    linking = defaultdict(list)
+    for connection in connections:
+        for name in connection.linked_names:
+            linking[name].append(connection)
     context = {
-        "connections": Connection.objects.prefetch_related("pipelines"),
+        "connections": [(connection, linking[connection.name]) for connection in connections],
         "just_saved": request.session.pop("just_saved", ""),
         "browsable": kinds_that_are(Browsable),
     }

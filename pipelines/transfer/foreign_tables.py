@@ -22,6 +22,8 @@ from pipelines.transfer.workspace import Workspace
 # Hive's default limit on the partitions that one task writes.
 USUAL_MOST_PARTITIONS = 100
 MOST_FOOTPRINTS = 20
+# With one, a MERGE fails in Hive 2.
+NO_MAP_JOINS = {"hive.auto.convert.join": "false"}
 
 
 class Loader:
@@ -112,6 +114,8 @@ class Loader:
     def _upsert(self, table: HiveTable, alive: TableName | None) -> None:
         plan = self._plan
         if table.is_transactional:
+            if self._session.version.major < 3:
+                self._settings = self._settings | NO_MAP_JOINS
             self._partitions += self._existing(table) if plan.dynamic else []
             self._job(self._load.merge(self._source, plan.key, table.bucket_columns, alive))
             return
@@ -119,7 +123,7 @@ class Loader:
         self._set_aside(plan.key, alive)
         self._load = replace(self._load, unfilled=())
         if plan.dynamic:
-            what = ", ".join(f"CAST({quote(name)} AS STRING)" for name in plan.dynamic_names)
+            what = ", ".join(hql.printed(quote(key.column.name), key.column.type) for key in plan.dynamic)
             found = self._session.execute(hql.select(self._source, what=f"DISTINCT {what}"), self._supervisor)
             self._partitions = [plan.partition(tuple(value or NULL_VALUE for value in row)) for row in found]
         self._overwrite(table, drops_others=True)

@@ -8,6 +8,7 @@ from functools import cache
 import pytest
 
 from connections.connectors.base import Browsable
+from connections.connectors.storage.base import Storage
 from connections.models import connector_named
 from pipelines.transfer import carrying
 from tests.support import every_type
@@ -142,10 +143,11 @@ def test_watermarks_undo_and_a_changing_source(hub, mysql, place, table, copied)
 
 @pytest.mark.matrix
 def test_chunks_several_readers_and_compaction(hub, place, copied, monkeypatch):
-    assert counts(hub.succeed(copy("shop.orders", place.target(copied), chunk_rows=10_000)))[2] == 20_000
+    orders = {"table": "shop.orders", "columns": ["id", "customer_id", "total"]}
+    assert counts(hub.succeed(copy(orders, place.target(copied), chunk_rows=10_000)))[2] == 20_000
     monkeypatch.setattr(carrying, "SMALL_FILE_BYTES", 50_000)
     monkeypatch.setattr(carrying, "MOST_SMALL_FILES", 2)
-    some = copy({"table": "shop.orders", "where": "id % 2000 = 0"}, place.target(copied), mode="append", readers=2)
+    some = copy(orders | {"where": "id % 2000 = 0"}, place.target(copied), mode="append", readers=2)
     assert [run_here(some).status for _ in range(3)] == ["succeeded"] * 3
     ids = [row[0] for row in place.hive.rows(copied)]
     assert ids == sorted([*range(1, 20_001), *list(range(2000, 20_001, 2000)) * 3])
@@ -167,3 +169,13 @@ def test_browsing_and_the_other_steps(hub, cluster, place, copied):
     hub.succeed({"kind": "table_stats"} | there)
     hub.succeed({"kind": "drop_partitions", "filter": "ds = '2024-01-01'"} | there)
     assert place.hive.partitions(copied) == []
+
+
+@pytest.mark.matrix
+def test_an_append_by_several_readers_copies_no_old_file(hub, place, copied):
+    orders = {"table": "shop.orders", "columns": ["id", "total"]}
+    hub.succeed(copy(orders, place.target(copied)))
+    before = place.hive.facts(copied)["Location"]
+    hub.succeed(copy(orders | {"where": "id % 2000 = 0"}, place.target(copied), mode="append", readers=2))
+    assert len(place.hive.rows(copied)) == 20_010
+    assert place.hive.facts(copied)["Location"] == before or connector_named(place.storage, Storage).shares_bytes

@@ -21,7 +21,7 @@ from connections.connectors.stages import Stages
 from connections.connectors.uris import Uri, is_true
 
 TEST_SECONDS = 60
-PROGRAMS = {"beeline": "Beeline", "hive": "The hive command, with its own hive-site.xml"}
+PROGRAMS = {"beeline": "Beeline", "hive": "The hive command"}
 PLACES = {"worker": "The worker", "ssh": "The SSH tunnel's machine"}
 _FLAGS = {"hiveconf": "hiveconf", "hivevar": "hivevar", "d": "hivevar", "define": "hivevar"}
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from connections.connectors.errors import Problem, Unanswered
 
 LONGEST_DETAIL = 1500
-_BEFORE_ANY_MOVE = "TezTask|MapRedTask|acquiring locks|Number of dynamic partitions created"
+_BEFORE_ANY_MOVE = "TezTask|MapRedTask|MapredLocalTask|acquiring locks|Number of dynamic partitions created"
 _ADVICE = {
     r"Cannot modify (?P<key>\S+) at runtime": "{server} forbids the setting {key}. Ask its administrator to allow it.",
     r"Insufficient privileges to execute set": "{server} forbids SET. Remove the settings, or ask its administrator.",

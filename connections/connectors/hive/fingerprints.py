@@ -13,10 +13,9 @@ def as_text(value: str, type: str) -> str:
         return _exact_double(f"CAST({value} AS DOUBLE)")
     if type == "binary":
         return value
-    text = f"CAST(CAST({value} AS INT) AS STRING)" if type == "boolean" else f"CAST({value} AS STRING)"
     if type.startswith("decimal"):
-        return rf"REGEXP_REPLACE({text}, '\\.0*$|(\\.\\d*[1-9])0+$', '$1')"
-    return text
+        return rf"REGEXP_REPLACE({hql.printed(value, type)}, '\\.0*$|(\\.\\d*[1-9])0+$', '$1')"
+    return hql.printed(f"CAST({value} AS INT)" if type == "boolean" else value, type)
 
 
 def _exact_double(value: str) -> str:

@@ -145,6 +145,11 @@ def select(name: TableName, partition: Partition = None, limit: int | None = Non
     return f"SELECT {what} FROM {name.quoted}{where(within(partition))}" + (f" LIMIT {limit:d}" if limit else "")
 
 
+def printed(value: str, type: str) -> str:
+    """Hive 2 and 3 cast a decimal to text by way of DECIMAL(38,18), which rounds it or makes it NULL."""
+    return f"CONCAT({value}, '')" if type.startswith("decimal") else f"CAST({value} AS STRING)"
+
+
 def count_by_scanning(name: TableName, column: str) -> str:
     """A bare COUNT(*) may be answered from statistics."""
     return select(name, what=f"COALESCE(SUM(IF({quote(column)} IS NULL, 1, 1 + 0 * HASH({quote(column)}))), 0)")

@@ -16,7 +16,7 @@ from connections.connectors.tls import Authority, TlsMode
 from connections.connectors.uris import Uri, is_true, join_hosts
 
 AUTH_MODES = {
-    "plain": "User and password (NONE, LDAP, CUSTOM)",
+    "plain": "User and password",
     "kerberos": "Kerberos",
     "nosasl": "No login (NOSASL)",
 }
@@ -72,10 +72,10 @@ class HiveLogin(Queryable):
 
     host: Annotated[OptionalHost, Field(description="Empty where ZooKeeper finds it.")] = ""
     port: Port = 10000
-    auth: Annotated[Auth, Field(description="As in hive.server2.authentication.")] = "plain"
+    auth: Annotated[Auth, Field(description="NONE, LDAP and CUSTOM take a user.")] = "plain"
     database: Annotated[
         str,
-        Field(title="Default database", description="Used where a table is named without its database."),
+        Field(title="Default database", description="For tables named without one."),
         matching(r"[A-Za-z0-9_]{1,128}", "A Hive database name holds only letters, digits and _"),
     ] = "default"
     user: User = "hive"
@@ -99,7 +99,7 @@ class HiveLogin(Queryable):
     tunnel: Tunnel = ""
     zookeeper: Annotated[
         str,
-        Field(title="ZooKeeper", description="Its hosts. It is asked for a server at each sign-in.", max_length=2000),
+        Field(title="ZooKeeper", description="Its hosts, in place of Host and Port.", max_length=2000),
         network.host_list(2181),
         Traits(guards_secret=True, rare=True, placeholder="zk1:2181, zk2:2181"),
     ] = ""

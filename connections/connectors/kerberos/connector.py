@@ -112,7 +112,7 @@ class Kerberos(Connector):
 
 KerberosLogin = Annotated[
     str,
-    Field(title="Kerberos login", description="None: the ticket that kinit left for the worker's user."),
+    Field(title="Kerberos login", description="None: the worker's own ticket, from kinit."),
     Traits(refers_to=Kerberos, only_with=WITH_KERBEROS),
 ]
 ServicePrincipal = Annotated[

@@ -64,7 +64,7 @@ class MySQL(Readable, Queryable, ListsPartitions):
     password: Password = ""
     database: Annotated[
         str,
-        Field(title="Default database", description="Used where a table is named without its database."),
+        Field(title="Default database", description="For tables named without one."),
         matching(r"[^\x00-\x1f]{0,64}", "A database name has at most 64 characters, on one line."),
     ] = ""
     tls: Annotated[

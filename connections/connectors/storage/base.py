@@ -116,7 +116,7 @@ class Storage(Connector):
 
     def test(self, stages: Stages) -> None:
         folder, content = new_folder("probe", "staging"), secrets.token_bytes(16)
-        stages.begin("Write a file").note = self.address
+        stages.begin("Write a file")
         self.make(folder)
         try:
             with self.create(f"{folder}/probe") as output:

@@ -1,5 +1,7 @@
 """S3's calls. botocore signs and parses them; HiveHub's own HTTP carries them, so that tunnels and TLS are alike."""
 
+import base64
+import hashlib
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -35,8 +37,11 @@ _ADVICE = {
 }
 
 
-class _NotFound(Problem):
-    pass
+def _add_md5(request: Any, **_: Any) -> None:
+    """Older stores insist on it, and do not know the checksum that botocore sends in its place."""
+    request.headers["Content-MD5"] = base64.b64encode(
+        hashlib.md5(request.body, usedforsecurity=False).digest()
+    ).decode()
 
 
 class S3Driver:
@@ -59,6 +64,7 @@ class S3Driver:
                 **(keys if storage.auth == "keys" else {}),
             )
         self._client.meta.events.register("before-send", self._send)
+        self._client.meta.events.register("before-sign.s3.DeleteObjects", _add_md5)
 
     def _send(self, request: Any, **_: Any) -> AWSResponse:
         body = request.body.read() if hasattr(request.body, "read") else request.body
@@ -103,9 +109,9 @@ class S3Driver:
         return {name: size for name, size in found.items() if name}
 
     def size(self, path: str) -> int | None:
-        with suppress(_NotFound):
-            return self._call("head_object", Key=self._key(path))["ContentLength"]
-        return None
+        # Where only this folder may be listed, a HEAD of a missing key is denied.
+        found = self._call("list_objects_v2", Prefix=self._key(path), MaxKeys=1).get("Contents", [])
+        return next((entry["Size"] for entry in found if entry["Key"] == self._key(path)), None)
 
     def copy(self, path: str, to: str) -> bool:
         source = {"Bucket": self._storage.bucket, "Key": self._key(path)}
@@ -164,7 +170,7 @@ class S3Driver:
         server, code = self._storage.described, error.get("Code", "")
         detail = "" if code.isdigit() else f"{code}: {error.get('Message', '')}"[:300]
         if code in ("NoSuchKey", "404"):
-            return _NotFound(f"{server} lacks a file. Check the endpoint, and that nobody else deletes there.", detail)
+            return Problem(f"{server} lacks a file. Check the endpoint, and that nobody else deletes there.", detail)
         if advice := _ADVICE.get("AccessDenied" if code == "403" else code):
             return Problem(advice.format(server=server, bucket=self._storage.bucket), detail)
         if code in _PASSING or status in (429, 500, 502, 503, 504):

@@ -13,7 +13,7 @@ from connections.connectors.storage.remote import Driver, Remote
 from connections.connectors.tls import Authority, TlsMode
 from connections.connectors.uris import Uri, is_true, join_hosts
 
-AUTH_MODES = {"simple": "User name alone", "kerberos": "Kerberos", "password": "User and password, as for Knox"}
+AUTH_MODES = {"simple": "User name alone", "kerberos": "Kerberos", "password": "User and password (Knox)"}
 API_PATH = "/webhdfs/v1"
 _drivers = Shared[Driver]()
 
@@ -84,7 +84,7 @@ class WebHdfs(Remote):
 
     @property
     def address(self) -> str:
-        return f"{self.hosts} {self.path}"
+        return f"{self.path} at {self.hosts}"
 
     @property
     def root_uri(self) -> str:

@@ -20,7 +20,13 @@ if TYPE_CHECKING:
 
 Host = tuple[str, int]
 Body = Callable[[], bytes | Iterable[bytes]]
-_PASSING = ("StandbyException", "RetriableException", "SafeModeException", "RecoveryInProgressException")
+_PASSING = (
+    "StandbyException",
+    "ObserverRetry",
+    "RetriableException",
+    "SafeModeException",
+    "RecoveryInProgressException",
+)
 _REDIRECTS = (302, 303, 307)
 
 
