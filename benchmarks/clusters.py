@@ -2,19 +2,20 @@
 
 import getpass
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from statistics import median
 
 from benchmarks.tables import DATABASE
 from benchmarks.timing import ROUNDS, profiles_up, time_run
 from benchmarks.transfers import time_client
-from hivehub import processes
+from hivehub import processes, services
 from hivehub.sandbox import downloads
 from hivehub.sandbox.layout import Layout
 from hivehub.sandbox.profiles import lake, ssh
 from tests.support.clients import HiveClient
 from tests.support.clusters import pinned
-from tests.support.hub import Server, connect, copy, save, unique
+from tests.support.hub import SETTINGS, Server, connect, copy, save, start, unique, wait
 
 HEADINGS = ("6M rows", "Time", "Ratio", "Against", "Worker CPU", "Peak memory")
 TABLE = "lineitem"
@@ -25,6 +26,7 @@ def measure(server: Server, layout: Layout) -> Iterator[tuple[str, ...]]:
         profiles_up(layout, "lake", "ssh"),
         closing(HiveClient(layout, unique("bench"), "lake")) as hive,
         _openssh_tunnel(layout) as tunnel_port,
+        ExitStack() as workers,
     ):
         addresses, mysql = lake.addresses(layout), layout.addresses()["mysql"]
         ways = {
@@ -40,11 +42,16 @@ def measure(server: Server, layout: Layout) -> Iterator[tuple[str, ...]]:
                 "connection": connect(addresses["hiveserver2"], storage=storage),
                 "table": f"{hive.database}.t{number}",
             }
-            pipelines.append(save(copy({"connection": source, "table": f"{DATABASE}.{TABLE}"}, target)))
-            time_run(pipelines[-1], server)
+            # A worker of its own, since one keeps the memory of all that it has done.
+            [program] = services.workers([queue := unique("q")], slots=1)
+            worker = replace(program, log=server.log, env=program.env | SETTINGS).start()
+            workers.callback(processes.stop, [worker])
+            pipeline = save(copy({"connection": source, "table": f"{DATABASE}.{TABLE}"}, target, queue=queue))
+            pipelines.append((pipeline, worker))
+            wait(start(pipeline))
         rounds, clients = [], []
         for _ in range(ROUNDS):
-            rounds.append([time_run(pipeline, server) for pipeline in pipelines])
+            rounds.append([time_run(pipeline, worker) for pipeline, worker in pipelines])
             clients.append(time_client(layout, TABLE, tunnel_port))
         medians = [list(map(median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
         for number, (way, (seconds, cpu, memory, rows)) in enumerate(zip(ways, medians, strict=True)):

@@ -43,6 +43,6 @@ def measure(server: Server, layout: Layout) -> Iterator[tuple[str, ...]]:
             for one_way in (0, 0, 0, 0.01, 0.02):
                 for link in links:
                     link.one_way_seconds, link.round_trips = one_way, 0
-                times.append(median(time_run(pipeline, server).seconds for _ in range(RUNS)))
+                times.append(median(time_run(pipeline, server.process).seconds for _ in range(RUNS)))
             trips = (mysql.round_trips, hiveserver2.round_trips, sum(link.round_trips for link in links[2:]))
             yield kind, *(f"{seconds:.2f} s" for seconds in times[2:]), ", ".join(f"{n / RUNS:.0f}" for n in trips)

@@ -28,7 +28,7 @@ def measure(server: Server, layout: Layout) -> Iterator[tuple[str, str]]:
 def _partitions(server: Server, database: str) -> Iterator[tuple[str, str]]:
     plain = save(copy(LINEITEM, f"{database}.plain"))
     monthly = save(copy(LINEITEM, {"table": f"{database}.monthly", "partition_by": "month(l_shipdate)"}))
-    rounds = [(time_run(plain, server), time_run(monthly, server)) for _ in range(ROUNDS)]
+    rounds = [(time_run(plain, server.process), time_run(monthly, server.process)) for _ in range(ROUNDS)]
     whole, parted = (median(run.seconds for run in runs) for runs in zip(*rounds, strict=True))
     peak = max(run.peak_bytes for _, run in rounds)
     yield (
@@ -39,7 +39,7 @@ def _partitions(server: Server, database: str) -> Iterator[tuple[str, str]]:
 
 def _increments(server: Server, mysql: MySQLClient) -> Iterator[tuple[str, str]]:
     pipeline = save(copy(LINEITEM, f"{mysql.database}.growing", mode="append", watermark="l_orderkey"))
-    time_run(pipeline, server)
+    time_run(pipeline, server.process)
     mysql(f"CREATE TABLE fresh SELECT * FROM {DATABASE}.small")
     appends, idles = [], []
     try:
@@ -47,8 +47,8 @@ def _increments(server: Server, mysql: MySQLClient) -> Iterator[tuple[str, str]]
             mysql(
                 f"UPDATE fresh SET l_orderkey = l_orderkey + {LAST_ORDER}; INSERT INTO {LINEITEM} SELECT * FROM fresh"
             )
-            appends.append(time_run(pipeline, server))
-            idles.append(time_run(pipeline, server))
+            appends.append(time_run(pipeline, server.process))
+            idles.append(time_run(pipeline, server.process))
     finally:
         mysql(f"DELETE FROM {LINEITEM} WHERE l_orderkey > {LAST_ORDER}")
     assert {run.rows for run in appends} == {1000} and {run.rows for run in idles} == {0}
@@ -61,7 +61,7 @@ def _small_tables(server: Server, mysql: MySQLClient) -> Iterator[tuple[str, str
         mysql(f"CREATE TABLE small_{number} LIKE {DATABASE}.small; INSERT INTO small_{number} TABLE {DATABASE}.small")
     pipeline = save(copy({"tables": f"{mysql.database}.small_*"}, f"{mysql.database}.{{table}}"))
     for how in ("created", "replaced"):
-        run = time_run(pipeline, server)
+        run = time_run(pipeline, server.process)
         assert run.rows == SMALL_TABLES * 1000
         yield f"{SMALL_TABLES} tables of 1,000 rows in one Step, {how}", f"{run.seconds:.1f} s"
 
@@ -73,4 +73,7 @@ def _other_routes(server: Server, layout: Layout, database: str) -> Iterator[tup
     }
     for number, (how, target) in enumerate(targets.items()):
         pipeline = save(copy(TENTH, {"table": f"{database}.other_{number}"} | target))
-        yield f"600,000 rows {how}", f"{median(time_run(pipeline, server).seconds for _ in range(ROUNDS)):.1f} s"
+        yield (
+            f"600,000 rows {how}",
+            f"{median(time_run(pipeline, server.process).seconds for _ in range(ROUNDS)):.1f} s",
+        )

@@ -35,14 +35,14 @@ def measure(server: Server, layout: Layout) -> Iterator[tuple[str, ...]]:
         tempfile.TemporaryDirectory() as folder,
     ):
         python = _install_airflow(Path(folder))
-        time_run(save(copy({"query": f"SELECT * FROM {DATABASE}.lineitem LIMIT {ROWS}"}, source)), server)
+        time_run(save(copy({"query": f"SELECT * FROM {DATABASE}.lineitem LIMIT {ROWS}"}, source)), server.process)
         mysql(f"CREATE TABLE {target} LIKE {DATABASE}.lineitem")
         pipeline, rounds = save(export(source, target)), []
         for _ in range(ROUNDS):
             theirs = _time_airflow(python, layout, database)
             checksum = mysql(f"CHECKSUM TABLE {target}")
             mysql(f"TRUNCATE {target}")
-            ours = time_run(pipeline, server)
+            ours = time_run(pipeline, server.process)
             assert (ours.rows, mysql(f"CHECKSUM TABLE {target}")) == (ROWS, checksum)
             mysql(f"TRUNCATE {target}")
             rounds.append((theirs, ours.seconds, ours.cpu_seconds))

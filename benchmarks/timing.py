@@ -10,7 +10,7 @@ import psutil
 from hivehub.sandbox.control import Sandbox
 from hivehub.sandbox.layout import Layout
 from pipelines.models import Pipeline
-from tests.support.hub import Server, start, step
+from tests.support.hub import start, step
 
 ROUNDS = 3
 
@@ -23,8 +23,8 @@ class Timing(NamedTuple):
     rows: int
 
 
-def time_run(pipeline: Pipeline, server: Server) -> Timing:
-    before = {child.pid: sum(child.cpu_times()[:2]) for child in server.process.children(recursive=True)}
+def time_run(pipeline: Pipeline, workers: psutil.Process) -> Timing:
+    before = {child.pid: sum(child.cpu_times()[:2]) for child in workers.children(recursive=True)}
     run, worker, peak = start(pipeline), None, 0
     while run.is_active:
         time.sleep(0.05)

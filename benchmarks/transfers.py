@@ -25,9 +25,10 @@ def measure(server: Server, layout: Layout) -> Iterator[tuple[str, ...]]:
             pipeline = save(copy(f"{DATABASE}.{table}", f"{hive.database}.{table}"))
             # Warms MySQL's cache, and for the first table each of the worker's processes.
             for _ in range(12 if table == TABLES[0] else 1):
-                time_run(pipeline, server)
+                time_run(pipeline, server.process)
             rounds = [
-                (time_client(layout, table, layout.port("mysql")), *time_run(pipeline, server)) for _ in range(ROUNDS)
+                (time_client(layout, table, layout.port("mysql")), *time_run(pipeline, server.process))
+                for _ in range(ROUNDS)
             ]
             client, run, cpu, memory, rows = map(median, zip(*rounds, strict=True))
             assert hive(f"SELECT SUM(IF(RAND() < 2, 1, 0)) FROM {table}") == [(rows,)]

@@ -53,7 +53,7 @@ def cluster(sandbox, hub):
 
     yield up
     listeners = [
-        connection.laddr.ip
+        connection.laddr.ip.removeprefix("::ffff:")
         for process in filter(None, map(processes.recall, sandbox.folder.glob("*.process")))
         for connection in process.net_connections()
         if connection.status == "LISTEN"

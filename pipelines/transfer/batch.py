@@ -1,6 +1,7 @@
 """Writes a transfer's rows to staging, and verifies them there."""
 
 import os
+import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -52,6 +53,7 @@ class Stage:
         self._intake, self._workspace, self._supervisor = intake, workspace, workspace.supervisor
         self._extremes = Extremes(plan.stored_schema)
         self._format = FormatCheck(plan)
+        self._is_read_back = False
         self._sums: list[Counter[str]] = []
         self._sizes: list[tuple[partitioning.Values, int]] = []
         self._partitions: set[partitioning.Values] = set() if plan.dynamic else {()}
@@ -69,7 +71,8 @@ class Stage:
         with intake.streams(Screen(plan, self._format, intake.rejects), copy, self._workspace) as streams:
             if plan.request.mode == "upsert" and not plan.is_key_unique:
                 streams = [self._newest(streams)]
-            copy.each(self._write, streams)
+            self._reading = [threading.Event() for _ in streams]
+            copy.each(self._write, list(zip(streams, self._reading, strict=True)), meanwhile=self._read_back_early)
         intake.close()
         if self._by_partition:
             self._open_folders()
@@ -95,12 +98,26 @@ class Stage:
         self._copy.each(set_aside, streams)
         return (batch for batch in keys.newest_of_each(spool, self._plan.key))
 
-    def _write(self, stream: Stream) -> None:
-        plan, staging = self._plan, self.table or self._folders.get(())
+    def _read_back_early(self) -> None:
+        """While the last uploads end."""
+        if isinstance(self.table or self._folders.get(()), FolderStaging):
+            for has_ended in self._reading:
+                while not has_ended.wait(0.1):
+                    self._copy.check()
+            if self._copy.read:
+                self._read_back()
+
+    def _write(self, job: tuple[Stream, threading.Event]) -> None:
+        (stream, has_ended), plan, staging = job, self._plan, self.table or self._folders.get(())
+
+        def observed() -> Iterator[pa.Table]:
+            yield from map(self._observed, groups)
+            has_ended.set()
+
         with closing(stream):
             groups = sink.row_groups(map(self._counted, stream), (staging or FolderStaging).row_group_bytes)
             if staging:
-                sink.write_files(map(self._observed, groups), staging, self._copy.add)
+                sink.write_files(observed(), staging, self._copy.add)
                 return
             assert self._by_partition
             for group in groups:
@@ -170,8 +187,10 @@ class Stage:
         return Batch(Receipt(rows, rejects), parts, self._format.needs_rehearsal and bool(rows), settings)
 
     def _read_back(self) -> None:
-        sample = self._extremes.sample()
-        compare(sample, self._workspace.read_back(sample, self.table))
+        if not self._is_read_back:
+            sample = self._extremes.sample()
+            compare(sample, self._workspace.read_back(sample, self.table))
+            self._is_read_back = True
 
     def _compare_fingerprints(self, rows: int) -> None:
         mappings, ours = self._plan.stored_mappings, sum(self._sums, Counter[str]())

@@ -20,7 +20,15 @@ class Copy(Monitor):
         self.read = self.written = 0
         self.add()
 
-    def each[T](self, work: Callable[[T], None], jobs: Sequence[T], threads: int | None = None) -> None:
+    def each[T](
+        self,
+        work: Callable[[T], None],
+        jobs: Sequence[T],
+        threads: int | None = None,
+        meanwhile: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`meanwhile` runs in the calling thread."""
+
         def guarded(job: T) -> None:
             try:
                 self.check()
@@ -30,6 +38,10 @@ class Copy(Monitor):
 
         with ThreadPoolExecutor(threads or len(jobs), "reader") as pool:
             pool.map(guarded, jobs)
+            try:
+                meanwhile()
+            except BaseException as error:
+                self._failures.append(error)
         if self._failures:
             raise self._failures[0]
 

@@ -40,7 +40,7 @@ def from_port(sandbox, port, password=None, table="shop.orders"):
 
 def test_a_wrong_password(hub, sandbox, table):
     error = hub.fail(copy(from_port(sandbox, sandbox.port("mysql"), "wrong-canary"), table))
-    assert "refused user “root”. Check the user and password" in error
+    assert "refused user “root”. Check the user, the password" in error
     assert "wrong-canary" not in error
 
 

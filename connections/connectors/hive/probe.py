@@ -55,7 +55,8 @@ def read_through_hive(
 def _read(
     session: Session, storage: Storage, shape: object, name: TableName, folder: str, rows: pa.Table
 ) -> list[tuple[Any, ...]]:
-    storage.make(folder)
+    if not storage.makes_folders_for_files:
+        storage.make(folder)
     try:
         with storage.create(f"{folder}/{secrets.token_hex(8)}.parquet") as file:
             file.write(parquet.to_bytes(rows, session.version.major))

@@ -48,6 +48,7 @@ class Session:
     def __init__(self, connector: HiveServer2, endpoint: Endpoint, stages: Stages, proxy_user: str = "") -> None:
         self.connector, self.endpoint = connector, endpoint
         self.is_broken = False
+        self._unanswered: list[str] = []
         # What callers learned or made in this session, such as temporary tables.
         self.memory: dict[object, Any] = {}
         with ExitStack() as unless_open:
@@ -136,28 +137,29 @@ class Session:
     def execute(
         self, sql: str, monitor: Monitor = SILENT, settings: Mapping[str, str] | None = None
     ) -> list[tuple[Any, ...]]:
-        with self.run(sql, monitor, settings) as result:
+        with self.run(sql, monitor, settings, first_pages=2) as result:
             return list(map(tuple, result.rows))
 
     @contextmanager
-    def run(self, sql: str, monitor: Monitor = SILENT, settings: Mapping[str, str] | None = None) -> Iterator[Result]:
-        """`settings` hold for this statement alone."""
+    def run(
+        self, sql: str, monitor: Monitor = SILENT, settings: Mapping[str, str] | None = None, first_pages: int = 1
+    ) -> Iterator[Result]:
+        """`settings` hold for this statement alone. The first pages are asked for in one round trip."""
         with self._operation(sql, monitor, settings) as operation:
             if not operation.hasResultSet:
                 yield Result([], [])
                 return
-            columns = results.columns_of(self._schema(operation))
+            described, *first = self._calls([_describing(operation), *[_fetching(operation, _ROWS)] * first_pages])
+            columns, pages = results.columns_of(described.schema), self._pages(operation, monitor, first)
             types = [column.type for column in columns]
-            yield Result(
-                columns, (row for page in self._pages(operation, monitor) for row in results.rows_of(page, types))
-            )
+            yield Result(columns, (row for page in pages for row in results.rows_of(page, types)))
 
     @contextmanager
     def stream(self, sql: str, monitor: Monitor) -> Iterator[tuple[list[Column], Iterator[list[pa.Array]]]]:
         """A query's columns with their full types, and its pages as arrays."""
         with self._operation(sql, monitor, None) as operation:
-            columns = results.columns_of(self._schema(operation), with_sizes=True)
-            yield columns, (results.arrays_of(page, columns) for page in self._pages(operation, monitor))
+            columns = results.columns_of(self._call(*_describing(operation)).schema, with_sizes=True)
+            yield columns, (results.arrays_of(page, columns) for page in self._pages(operation, monitor, []))
 
     @contextmanager
     def _operation(self, sql: str, monitor: Monitor, settings: Mapping[str, str] | None) -> Iterator[Any]:
@@ -173,8 +175,12 @@ class Session:
         try:
             self._wait(operation, monitor)
             yield operation
-        finally:
+        except BaseException:
             self._stop(operation, monitor)
+            raise
+        # It has ended, so the answer can wait for the next call.
+        with suppress(Problem), self._talking(STOP_SECONDS):
+            self._send("CloseOperation", ttypes.TCloseOperationReq(operation))
 
     def _stop(self, operation: Any, monitor: Monitor) -> None:
         """Closing an operation interrupts its statement, and waits for its job to die."""
@@ -205,39 +211,50 @@ class Session:
 
     def _relay_log(self, operation: Any, monitor: Monitor) -> None:
         with suppress(errors.Refused):
-            for (line,) in results.rows_of(self._page(operation, _LOG), ["string"]):
+            for (line,) in results.rows_of(self._call(*_fetching(operation, _LOG)).results, ["string"]):
                 monitor.server_log(line)
 
-    def _schema(self, operation: Any) -> Any:
-        return self._call("GetResultSetMetadata", ttypes.TGetResultSetMetadataReq(operation)).schema
-
-    def _pages(self, operation: Any, monitor: Monitor) -> Iterator[Any]:
-        while results.has_rows(page := self._page(operation, _ROWS)):
+    def _pages(self, operation: Any, monitor: Monitor, fetched: list[Any]) -> Iterator[Any]:
+        while results.has_rows(
+            page := (fetched.pop(0) if fetched else self._call(*_fetching(operation, _ROWS))).results
+        ):
             yield page
             monitor.check()
 
-    def _page(self, operation: Any, kind: int) -> Any:
-        request = ttypes.TFetchResultsReq(operation, ttypes.TFetchOrientation.FETCH_NEXT, PAGE_ROWS, kind)
-        return self._call("FetchResults", request).results
-
     def _call(self, method: str, request: Any, seconds: float | None = None) -> Any:
+        return self._calls([(method, request)], seconds)[0]
+
+    def _calls(self, calls: list[tuple[str, Any]], seconds: float | None = None) -> list[Any]:
         """Never sent twice: a repeated statement writes again, and a repeated fetch skips rows."""
+        with self._talking(seconds or CALL_SECONDS):
+            for call in calls:
+                self._send(*call)
+            responses = [getattr(self._client, f"recv_{method}")() for method in self._unanswered][-len(calls) :]
+            self._unanswered.clear()
+        for response in responses:
+            if response.status.statusCode not in _SUCCESS:
+                raise errors.explain(response.status.errorMessage, self.connector.described)
+        return responses
+
+    def _send(self, method: str, request: Any) -> None:
+        getattr(self._client, f"send_{method}")(request)
+        self._unanswered.append(method)
+
+    @contextmanager
+    def _talking(self, seconds: float) -> Iterator[None]:
         server = self.connector.described
         lost = f"The connection to {server} was lost, or it stopped answering. Check it, then try again."
         if self.is_broken:
             raise Unanswered(lost)
         self.is_broken = True
         try:
-            self._wire.wait_at_most(seconds or CALL_SECONDS)
-            response = getattr(self._client, method)(request)
+            self._wire.wait_at_most(seconds)
+            yield
         except (TException, OSError, EOFError) as error:
-            raise Unanswered(lost, getattr(error, "inner", None) or error) from None
+            raise Unanswered(lost, error) from None
         except UnicodeDecodeError:
             raise Problem("Hive returned text that is not UTF-8. Select that column as BINARY.") from None
         self.is_broken = False
-        if response.status.statusCode not in _SUCCESS:
-            raise errors.explain(response.status.errorMessage, server)
-        return response
 
     def close(self) -> None:
         with suppress(Problem):
@@ -250,3 +267,11 @@ class Session:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _describing(operation: Any) -> tuple[str, Any]:
+    return "GetResultSetMetadata", ttypes.TGetResultSetMetadataReq(operation)
+
+
+def _fetching(operation: Any, kind: int) -> tuple[str, Any]:
+    return "FetchResults", ttypes.TFetchResultsReq(operation, ttypes.TFetchOrientation.FETCH_NEXT, PAGE_ROWS, kind)

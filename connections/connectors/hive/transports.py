@@ -130,7 +130,7 @@ class _Http(TTransportBase):
         response = self._web.request("POST", self._url, request, headers, self._seconds)
         if response.status != 200:
             raise self._explain(response.status)
-        self._reply = io.BytesIO(response.data)
+        self._reply = io.BytesIO(self._reply.read() + response.data)
 
     def read(self, size: int) -> bytes:
         if not (received := self._reply.read(size)):

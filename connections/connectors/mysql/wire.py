@@ -3,6 +3,7 @@
 The binary protocol spares MySQL from formatting numbers and dates, and sends floats bit for bit.
 """
 
+import ssl
 import struct
 import time
 from collections.abc import Callable, Iterator
@@ -207,7 +208,22 @@ class Wire:
             if not received:
                 raise _lost("the server closed it before the last row")
             self._end += received
-            return received
+            return received + (self._receive_waiting(limit) if isinstance(self._driver._sock, ssl.SSLSocket) else 0)
+
+    def _receive_waiting(self, limit: int) -> int:
+        """TLS gives 16 kB a call, however much has arrived."""
+        sock, start = self._driver._sock, self._end
+        sock.setblocking(False)
+        try:
+            while self._end < limit and (received := sock.recv_into(memoryview(self._buffer)[self._end : limit])):
+                self._end += received
+        except ssl.SSLWantReadError:
+            pass
+        except OSError as error:
+            raise _lost(str(error)) from error
+        finally:
+            sock.settimeout(CHECK_EVERY_SECONDS)
+        return self._end - start
 
     @contextmanager
     def _command(self, command: int, payload: bytes) -> Iterator[None]:

@@ -48,6 +48,7 @@ def _without_port(authority: str) -> str:
 class Storage(Connector):
     # Whether `duplicate` costs nothing.
     shares_bytes: ClassVar[bool] = False
+    makes_folders_for_files: ClassVar[bool] = False
 
     def impatient(self) -> Self:
         """For a Test, which should fail at once."""

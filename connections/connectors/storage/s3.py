@@ -22,6 +22,7 @@ class S3(Remote):
     summary = "Transfers' files in Amazon S3, or a store like it."
     icon = "cloud"
     rank = 3
+    makes_folders_for_files = True
     schemes = ("s3", "s3a", "aws")
     example_uri = "s3://bucket/hivehub?region=eu-west-1"
 

@@ -24,6 +24,7 @@ class WebHdfs(Remote):
     summary = "Transfers' files in HDFS, through WebHDFS or HttpFS."
     icon = "folder"
     rank = 3
+    makes_folders_for_files = True
     schemes = ("webhdfs", "swebhdfs", "httpfs")
     example_uri = "webhdfs://etl@namenode1:9870,namenode2:9870/data/hivehub"
 
