@@ -10,6 +10,7 @@ import pytest
 from connections.connectors.errors import Problem, Transient
 from connections.connectors.storage import remote
 from connections.connectors.storage.base import Storage, new_folder
+from connections.connectors.storage.s3_driver import PART_BYTES
 from connections.models import connector_named
 from hivehub import processes
 from hivehub.sandbox.hdfs import Hdfs
@@ -21,7 +22,7 @@ from tests.support.hub import background, connect, copy, start, unique
 from tests.support.places import open_place
 from tests.support.waiting import until
 
-LARGE = random.Random(1).randbytes(2 * remote.PIECE_BYTES + 5)
+LARGE = random.Random(1).randbytes(2 * PART_BYTES + 5)
 
 
 @pytest.fixture(params=["folder", "webhdfs", "httpfs", "s3", "sftp"])
@@ -62,7 +63,7 @@ def test_files_of_any_size_come_back(storage):
     folder = made(storage)
     storage.make(folder)
     assert storage.files(folder) == []
-    files = {f"{folder}/{size} é+%.bin": LARGE[:size] for size in (0, 1, remote.PIECE_BYTES, len(LARGE))}
+    files = {f"{folder}/{size} é+%.bin": LARGE[:size] for size in (0, 1, PART_BYTES, len(LARGE))}
     for path, content in files.items():
         put(storage, path, content)
         assert (storage.size(path), got(storage, path) == content) == (len(content), True)
@@ -117,10 +118,10 @@ def relayed(request, storage_of, sandbox, cluster):
 
 def test_an_upload_runs_while_its_file_is_written_and_outlasts_cuts(relayed):
     storage, meter = relayed
-    path, meter.cut_at = f"{made(storage)}/large", [remote.PIECE_BYTES + 1_000_000, 2 * remote.PIECE_BYTES]
+    path, meter.cut_at = f"{made(storage)}/large", [PART_BYTES + 1_000_000, 2 * PART_BYTES]
     with storage.create(path) as file:
         file.write(LARGE[:-100])
-        until(lambda: meter.sent > remote.PIECE_BYTES)
+        until(lambda: meter.sent > PART_BYTES)
         file.write(LARGE[-100:])
     assert not meter.cut_at and got(storage, path) == LARGE
 
@@ -133,6 +134,7 @@ def test_an_upload_that_keeps_failing_raises(relayed):
 
 
 @pytest.mark.parametrize("kind", ["s3", "webhdfs"])
+@pytest.mark.matrix
 def test_a_worker_killed_while_uploading_leaves_the_table_as_it_was(hub, cluster, storage_of, sandbox, kind, tmp_path):
     with open_place(cluster, storage_of, sandbox, "lake", kind) as place:
         storage, queue = connector_named(place.storage, Storage), unique("q")
@@ -153,11 +155,12 @@ def test_a_worker_killed_while_uploading_leaves_the_table_as_it_was(hub, cluster
         commands.cancel(run, "tester")
 
 
+@pytest.mark.matrix
 def test_s3_lists_and_deletes_past_one_page(storage_of):
     storage = connector_named(storage_of("s3"), Storage)
     folder = made(storage)
     for number in range(1005):
-        storage.driver().upload(f"{folder}/{number}", lambda: iter([b"x"]))
+        storage.driver().upload(f"{folder}/{number}", lambda size: iter([b"x"]))
     assert len(storage.files(folder)) == 1005
     storage.remove(folder)
     assert storage.files(folder) == []

@@ -29,6 +29,7 @@ from connections.connectors.registry import parse_uri
             "hiveserver2",
             {"tls": "verify", "transport": "http", "port": 8443, "http_path": "gateway/default/hive"},
         ),
+        ("hive+https://me:x@hs", "hiveserver2", {"transport": "http", "tls": "verify"}),
         ("hiveserver2://hs?transport=http", "hiveserver2", {"port": 10001, "http_path": "cliservice"}),
         (
             "jdbc:hive2://a:2181,b,c:2181/;serviceDiscoveryMode=zooKeeper;zooKeeperNamespace=hs2;"

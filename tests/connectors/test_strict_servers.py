@@ -45,6 +45,7 @@ def test_a_forbidden_setting_fails_by_name_only_where_the_rows_need_it(hub, hive
 
 
 @pytest.mark.parametrize("kind", [{}, {"format": "orc"}, {"transactional": True}])
+@pytest.mark.matrix
 def test_no_statement_lacks_a_partition_filter(hub, mysql, hive, strict, table, kind):
     target = {"connection": strict, "table": table, "partition_by": "k"} | kind
     mysql.fill(table, "id INT PRIMARY KEY, k INT", [(1, 1), (2, 2)])

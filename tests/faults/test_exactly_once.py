@@ -15,6 +15,7 @@ from pipelines.engine import sweep
 from pipelines.models import Installation, Leftover
 from tests.faults import sources
 from tests.faults.strikes import Strikes, finish
+from tests.support.clusters import matrix
 from tests.support.hub import SETTINGS, connect, copy, export, log, save, start, unique
 from tests.support.waiting import until
 
@@ -33,6 +34,7 @@ ROUTES = {
 }
 CASES = [(mode, route) for mode in MODES for route in ROUTES if (mode, route) != ("replace_partitions", "own")]
 CASES += [(mode, "into mysql") for mode in ("replace", "append", "upsert")]
+USUAL_CASES = [("append", "own"), ("upsert", "own partitions"), ("append", "into mysql")]
 MOST_MISSES = 20
 ROOT = {"PYTHONPATH": str(Path(__file__).parents[2])}
 
@@ -53,7 +55,7 @@ def tally():
     print(f"\n{struck.total()} faults were survived:", *(f"{n:4} {kind}" for kind, n in struck.items()), sep="\n")
 
 
-@pytest.mark.parametrize(("mode", "route"), CASES)
+@pytest.mark.parametrize(("mode", "route"), [case if case in USUAL_CASES else matrix(*case) for case in CASES])
 def test_the_target_equals_the_source(request, mysql, hive, sandbox, queue, tally, table, mode, route):
     seed, is_outbound = request.config.getoption("--fault-seed"), route == "into mysql"
     chance = Random(f"{seed} {mode} {route}")

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support import spark
+from tests.support.clusters import matrix
 from tests.support.hub import connect
 
 ROUTES = {
@@ -11,7 +12,7 @@ ROUTES = {
 }
 
 
-@pytest.fixture(params=ROUTES)
+@pytest.fixture(params=["own", *map(matrix, list(ROUTES)[1:])])
 def route(request, hub, sandbox, table):
     """A transfer's `target`, for each way of publishing."""
     target = {"table": table} | ROUTES[request.param]

@@ -35,6 +35,7 @@ def test_both_sides_agree_on_every_type_as_text(hub, mysql, every_type, table): 
     assert compared(hub.succeed(copy(every_type, table, verify="full", cast=casts))).is_same
 
 
+@pytest.mark.matrix
 def test_one_changed_cell_in_a_million_rows_is_found(hub, mysql, table):
     mysql(f"CREATE TABLE {table} (PRIMARY KEY (id)) SELECT * FROM shop.page_views")
     run = hub.succeed(copy(table))
@@ -45,6 +46,7 @@ def test_one_changed_cell_in_a_million_rows_is_found(hub, mysql, table):
     assert found["examples"] == [["id = 654321", "differs in seconds_on_page"]]
 
 
+@pytest.mark.matrix
 def test_verify_full_stops_one_changed_cell_in_a_million_rows(hub, hive, table, monkeypatch):
     row_groups = sink.row_groups
 

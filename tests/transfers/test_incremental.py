@@ -189,6 +189,7 @@ class TestDoubt:
             decide(pipeline, "reset")
 
 
+@pytest.mark.matrix
 def test_a_thousand_small_appends_leave_few_files_and_no_query_is_misled(hub, mysql, hive, table):
     mysql.fill(table, "id INT PRIMARY KEY", [(1,)])
     hub.succeed(pipeline := appending(table))

@@ -9,6 +9,7 @@ import pytest
 from pipelines.engine import commands
 from pipelines.transfer import carrying
 from tests.support.hub import copy, counts, export, log, run_here, step, wait
+from tests.transfers.conftest import ROUTES
 
 PEOPLE = "id INT PRIMARY KEY, name VARCHAR(9), team VARCHAR(9)"
 
@@ -20,6 +21,7 @@ def test_append_adds_every_row_each_time(hub, mysql, hive, table, route):
     assert hive.rows(table) == [rows[0], rows[0], rows[1], rows[1]]
 
 
+@pytest.mark.parametrize("route", ROUTES, indirect=True)
 def test_upsert_changes_and_adds_and_then_deletes(hub, mysql, hive, table, route):
     mysql.fill(table, PEOPLE, [(1, "a", "x"), (2, "b", "x"), (3, "c", "y")])
     hub.succeed(copy(table, route, mode="upsert"))

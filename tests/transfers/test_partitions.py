@@ -100,6 +100,7 @@ def test_typed_keys_of_an_existing_table(hub, mysql, hive, table):
 
 
 @pytest.mark.parametrize("format", ["parquet", "text"])
+@pytest.mark.matrix
 def test_fifteen_hundred_partitions(hub, hive, table, format):
     transfer = copy(
         {"query": f"SELECT n AS id, n % 1500 AS k FROM shop.products p, {numbers(1500)} WHERE p.id < 3"},

@@ -132,6 +132,7 @@ def test_cancel_is_refused_once_publishing_has_begun(hive, target, monkeypatch):
     assert (wait(run).status, hive.rows(target)) == ("succeeded", NEW)
 
 
+@pytest.mark.matrix
 def test_a_killed_process_is_noticed_and_its_files_are_swept(hive, mysql, target):
     mysql.fill(gate := f"{target}_gate", "seconds INT", [(600,)])
     run = start(copy({"query": f"{NEW_SOURCE['query']} AND NOT SLEEP((SELECT seconds FROM {gate}))"}, target))

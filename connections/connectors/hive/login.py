@@ -152,6 +152,11 @@ class HiveLogin(Queryable):
         else:
             settings = uri.login() | settings
         transport = (uri.take("transportMode", "hive.server2.transport.mode", "transport") or "binary").lower()
+        # As PyHive and SQLAlchemy spell it.
+        if (web := uri.take("scheme").lower() or uri.text.lower().partition("://")[0].partition("+")[2]).startswith(
+            "http"
+        ):
+            transport, settings["tls"] = "http", "verify" if web == "https" else settings["tls"]
         proxy_user = uri.take("proxy_user", "hive.server2.proxy.user")
         return settings | {
             "port": settings.get("port") or PORTS.get(transport),

@@ -21,11 +21,12 @@ from connections.connectors.storage.base import Storage
 if TYPE_CHECKING:
     import pyarrow as pa
 
-PIECE_BYTES = 8 << 20
+PIECE_BYTES = 1 << 20
+COPIED_BYTES = 8 << 20
 # Together they outlast a NameNode's failover.
 PAUSES = (0.2, 1, 3, 8, 15)
-# Each call starts from the first byte. Every piece but the last has PIECE_BYTES, and there is at least one.
-Pieces = Callable[[], Iterator[bytes]]
+# Each call starts from the first byte. Every piece but the last has the given size, and there is at least one.
+Pieces = Callable[[int], Iterator[bytes]]
 
 
 class Driver(Protocol):
@@ -132,7 +133,7 @@ class Remote(Storage):
     def duplicate(self, path: str, to: str) -> None:
         if not self._try(lambda driver: driver.copy(path, to)):
             with self.open(path) as original, self.create(to) as file:
-                shutil.copyfileobj(original, file, PIECE_BYTES)
+                shutil.copyfileobj(original, file, COPIED_BYTES)
 
     def move(self, path: str, to: str) -> None:
         self._try(lambda driver: driver.move(path, to))
@@ -150,18 +151,18 @@ class _Growing:
         self.ended = threading.Event()
         self.is_whole = False
 
-    def pieces(self) -> Iterator[bytes]:
+    def pieces(self, size: int) -> Iterator[bytes]:
         start = 0
         while True:
-            while not self.ended.is_set() and os.fstat(self._descriptor).st_size < start + PIECE_BYTES:
+            while not self.ended.is_set() and os.fstat(self._descriptor).st_size < start + size:
                 self.ended.wait(0.05)
             if self.ended.is_set() and not self.is_whole:
                 raise Cancelled
-            if (piece := os.pread(self._descriptor, PIECE_BYTES, start)) or not start:
+            if (piece := os.pread(self._descriptor, size, start)) or not start:
                 yield piece
-            if len(piece) < PIECE_BYTES:
+            if len(piece) < size:
                 return
-            start += PIECE_BYTES
+            start += size
 
 
 class _Ranges(io.RawIOBase):

@@ -5,7 +5,7 @@ import hashlib
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import batched, chain
+from itertools import batched
 from typing import TYPE_CHECKING, Any
 
 import botocore.session
@@ -18,12 +18,14 @@ from botocore.parsers import ResponseParserError
 from connections.connectors import web
 from connections.connectors.errors import Problem, Transient
 from connections.connectors.stages import Stages
-from connections.connectors.storage.remote import PIECE_BYTES, Pieces
+from connections.connectors.storage.remote import Pieces
 
 if TYPE_CHECKING:
     from connections.connectors.storage.s3 import S3
 
 MOST_DELETED_AT_ONCE = 1000
+# The least that S3 takes.
+PART_BYTES = 5 << 20
 CALL_SECONDS = 300
 _PASSING = ("SlowDown", "RequestTimeout", "InternalError", "OperationAborted", "XAmzContentSHA256Mismatch")
 _ADVICE = {
@@ -83,16 +85,19 @@ class S3Driver:
         self._call("put_object", Key=self._key(f"{folder}/"), Body=b"")
 
     def upload(self, path: str, pieces: Pieces) -> None:
-        key, first = self._key(path), next(rest := pieces())
-        if len(first) < PIECE_BYTES:
-            self._call("put_object", Key=key, Body=first)
+        key = self._key(path)
+        if len(piece := next(rest := pieces(PART_BYTES))) < PART_BYTES:
+            self._call("put_object", Key=key, Body=piece)
             return
         upload = {"Key": key, "UploadId": self._call("create_multipart_upload", Key=key)["UploadId"]}
         try:
-            parts = [
-                {"PartNumber": n, "ETag": self._call("upload_part", PartNumber=n, Body=piece, **upload)["ETag"]}
-                for n, piece in enumerate(chain([first], rest), 1)
-            ]
+            parts: list[dict[str, Any]] = []
+            while piece:
+                number = len(parts) + 1
+                answer = self._call("upload_part", PartNumber=number, Body=piece, **upload)
+                parts.append({"PartNumber": number, "ETag": answer["ETag"]})
+                del piece  # freed before the next one is read
+                piece = next(rest, b"")
             self._call("complete_multipart_upload", MultipartUpload={"Parts": parts}, **upload)
         except BaseException:
             with suppress(Problem):

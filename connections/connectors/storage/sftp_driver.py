@@ -13,7 +13,7 @@ from connections.connectors.errors import Problem
 from connections.connectors.keeping import Shelf
 from connections.connectors.ssh import sessions
 from connections.connectors.stages import Stages
-from connections.connectors.storage.remote import Pieces
+from connections.connectors.storage.remote import PIECE_BYTES, Pieces
 
 if TYPE_CHECKING:
     from connections.connectors.storage.sftp import Sftp
@@ -65,7 +65,7 @@ class SftpDriver:
     def upload(self, path: str, pieces: Pieces) -> None:
         with self._client() as client:
             with client.open(self._absolute(path), "wb", bufsize=0) as file:
-                for piece in pieces():
+                for piece in pieces(PIECE_BYTES):
                     self._write(file, memoryview(piece))
                 # Not every server has it.
                 with suppress(OSError):

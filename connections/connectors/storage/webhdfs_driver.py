@@ -62,7 +62,7 @@ class WebHdfsDriver:
 
     def upload(self, path: str, pieces: Pieces) -> None:
         def body() -> bytes | Iterable[bytes]:
-            first = next(rest := pieces())
+            first = next(rest := pieces(PIECE_BYTES))
             return first if len(first) < PIECE_BYTES else chain([first], rest)
 
         self._call("PUT", "CREATE", path, body, overwrite="true")
