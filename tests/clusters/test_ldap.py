@@ -195,6 +195,14 @@ def test_zookeeper_never_weakens_a_login():
         assert (found.auth, found.tls) == (chosen["auth"], "verify")
 
 
+@pytest.mark.parametrize(("transport", "port"), [("binary", 1), ("http", 2)])
+def test_a_server_with_both_transports_is_reached_by_the_chosen_one(transport, port):
+    told = {"transport.mode": "all", "thrift.port": 1, "thrift.http.port": 2, "authentication": "LDAP,KERBEROS"}
+    content = ";".join(f"hive.server2.{key}={value}" for key, value in told.items())
+    found = endpoint_of(HiveServer2(zookeeper="zk", transport=transport), "serverUri=hs:1;sequence=0", content)
+    assert (found.port, found.auth) == (port, "kerberos")
+
+
 def test_recovery_ends_a_session_on_another_server(ldap):
     hive = connector_named(connect(ldap.zookeeper, **ldap.trust), HiveServer2)
     with hive.connect() as old:
@@ -228,3 +236,10 @@ def test_a_custom_login(hub, sandbox):
     settings = {"hive.server2.authentication": "CUSTOM", "hive.server2.custom.authentication.class": provider}
     with another_server(sandbox, settings) as address:
         assert hub.value(sql(WHO, connect(f"hiveserver2://etl:x@{address}?auth=CUSTOM"))) == "etl"
+
+
+@pytest.mark.matrix
+def test_a_server_with_its_forgery_filters_on(hub, sandbox):
+    settings = {f"hive.server2.{kind}.filter.enabled": "true" for kind in ("xsrf", "csrf")}
+    with another_server(sandbox, settings | {"hive.server2.transport.mode": "http"}) as address:
+        assert hub.value(sql(WHO, connect(f"hiveserver2://etl@{address}?transport=http"))) == "etl"

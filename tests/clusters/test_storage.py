@@ -242,6 +242,21 @@ def test_a_standby_that_shows_only_at_the_second_step_is_passed_over(lake, name)
     assert [headers.get("Authorization") for _, _, headers, _ in heard] == [None]
 
 
+@pytest.mark.matrix
+@pytest.mark.parametrize("kind", ["webhdfs", "httpfs"])
+def test_a_default_acl_of_hdfs_holds_for_new_folders(storage_of, sandbox, kind, name):
+    owner, granted, other = (
+        connector_named(storage_of(kind, path=f"/hivehub/{name}", user=user), Storage)
+        for user in ("etl", "hive", "guest")
+    )
+    owner.make("")
+    rights = "user:hive:rwx,default:user:hive:rwx,other::---,default:other::---"
+    Hdfs(sandbox, "lake").command("org.apache.hadoop.fs.FsShell", "-setfacl", "-m", rights, owner.path)
+    put(granted, path := f"{made(owner)}/a", b"1")
+    with pytest.raises(Problem, match="denied"):
+        got(other, path)
+
+
 def test_what_is_wrong_with_hdfs_is_named(lake, sandbox, name):
     hdfs, root = Hdfs(sandbox, "lake"), f"/hivehub/{name}"
     private = {"path": root, "hive_uri": f"hdfs://sandbox{root}"}

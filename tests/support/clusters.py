@@ -1,6 +1,7 @@
 """Short ways to use the sandbox's profiles."""
 
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from connections import upkeep
 from connections.connectors.errors import Problem
 from connections.models import Connection
 from hivehub import processes
+from hivehub.sandbox import java
 from hivehub.sandbox.hive import Hive
 from tests.support.hub import connect
 
@@ -24,7 +26,7 @@ def another_server(sandbox, settings):
     """One more HiveServer2 on the main Metastore."""
     server = Hive(sandbox).hiveserver2(name := f"Another {len(_others)}", settings)
     _others.append(name)
-    process = server.program.start()
+    process = replace(server.program, env=server.program.env | java.on_loopback()).start()
     try:
         server.program.wait_until(process, server.is_ready)
         yield f"127.0.0.1:{sandbox.port(name.lower())}"

@@ -78,7 +78,12 @@ def endpoint_of(login: HiveLogin, name: str, content: str) -> Endpoint | None:
         key.removeprefix("hive.server2."): value for key, _, value in (p.partition("=") for p in content.split(";"))
     }
     own = replace(login.endpoint, host=found[1], port=int(found["port"]))
-    auth = told.get("authentication", "").lower()
+    auth, mode = (told.get(key, "").lower() for key in ("authentication", "transport.mode"))
+    # A server that speaks both transports has a port for each.
+    transport = mode if mode in ("binary", "http") else own.transport
+    port = told.get("thrift.http.port" if transport == "http" else "thrift.port", "")
+    # Newer servers may list several logins.
+    auth = "kerberos" if "kerberos" in auth else auth
     # These end up in a JDBC URL.
     path, principal = (
         value if re.fullmatch(r"[\w./@-]+", value := told.get(key, "")) else ""
@@ -89,6 +94,7 @@ def endpoint_of(login: HiveLogin, name: str, content: str) -> Endpoint | None:
         auth=auth if auth in ("kerberos", "nosasl") and own.auth == "plain" and not login.password else own.auth,
         principal=login.principal or principal or own.principal,
         tls="verify" if own.tls == "off" and told.get("use.SSL") == "true" else own.tls,
-        transport=mode if (mode := told.get("transport.mode", "").lower()) in ("binary", "http") else own.transport,
+        transport=transport,
+        port=int(port) if mode == "all" and port.isdecimal() else own.port,
         http_path=path.strip("/") or own.http_path,
     )

@@ -121,7 +121,12 @@ class _Http(TTransportBase):
 
     def flush(self) -> None:
         login, endpoint = self._login, self._endpoint
-        headers = {"Content-Type": "application/x-thrift", "Accept": "application/x-thrift", "X-XSRF-Header": "true"}
+        headers = {
+            "Content-Type": "application/x-thrift",
+            "Accept": "application/x-thrift",
+            "X-XSRF-Header": "true",
+            "X-CSRF-Token": "true",
+        }
         if endpoint.auth == "kerberos":
             headers["Authorization"] = tickets_for(login).negotiate(service_at(endpoint.principal, endpoint.host))
         else:

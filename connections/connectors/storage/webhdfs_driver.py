@@ -57,7 +57,8 @@ class WebHdfsDriver:
         network.first_answer(self._hosts, attempt, stages)
 
     def make(self, folder: str) -> None:
-        if not self._json("PUT", "MKDIRS", folder)["boolean"]:
+        """Without the unmasked permission, a default ACL could grant nobody more than reading."""
+        if not self._json("PUT", "MKDIRS", folder, permission=755, unmaskedpermission=777)["boolean"]:
             raise Problem(f"{self._storage.described} did not make the folder {folder}. Check the NameNode's log.")
 
     def upload(self, path: str, pieces: Pieces) -> None:
@@ -65,7 +66,7 @@ class WebHdfsDriver:
             first = next(rest := pieces(PIECE_BYTES))
             return first if len(first) < PIECE_BYTES else chain([first], rest)
 
-        self._call("PUT", "CREATE", path, body, overwrite="true")
+        self._call("PUT", "CREATE", path, body, overwrite="true", permission=644, unmaskedpermission=666)
 
     def read(self, path: str, start: int, length: int) -> bytes:
         return self._call("GET", "OPEN", path, offset=start, length=length).data
