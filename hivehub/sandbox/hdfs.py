@@ -67,8 +67,8 @@ class Hdfs:
             Server.on(self.port("datanode ipc"), datanode),
             Server.on(self.port("httpfs"), gateway),
         ]
-        self.activate("nn1")
         self.command(f"{_HDFS}.tools.DFSAdmin", "-safemode", "wait")
+        self.activate("nn1")
         if is_new:
             self.command("org.apache.hadoop.fs.FsShell", "-mkdir", "-p", ROOT)
             self.command("org.apache.hadoop.fs.FsShell", "-chmod", "-R", "777", "/")

@@ -4,18 +4,16 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
-from TCLIService import TCLIService, ttypes
-from thrift.protocol.TBinaryProtocol import TBinaryProtocol
-from thrift.Thrift import TException
+from TCLIService import ttypes
 
 from connections.connectors import network
 from connections.connectors.catalog import Column, Result
-from connections.connectors.errors import Problem, Unanswered
-from connections.connectors.hive import diagnosis, errors, paging, results, transports
+from connections.connectors.errors import Problem
+from connections.connectors.hive import diagnosis, errors, results, transports
+from connections.connectors.hive.calls import Call, Caller
 from connections.connectors.hive.endpoints import Endpoint
 from connections.connectors.hive.quoting import quote
 from connections.connectors.hive.versions import Version
@@ -25,16 +23,12 @@ from connections.connectors.stages import Stages
 if TYPE_CHECKING:
     from connections.connectors.hive.server import HiveServer2
 
-# For one call, such as compiling a statement. A job may run for as long as Hive keeps answering.
-CALL_SECONDS = 120
-OPEN_SECONDS = 30
 STOP_SECONDS = 10
 PAGE_ROWS = 10_000
 # The first with rows in columns, and the one that PyHive speaks.
 PROTOCOL = ttypes.TProtocolVersion.HIVE_CLI_SERVICE_PROTOCOL_V6
 _State = ttypes.TOperationState
 _UNFINISHED = (_State.INITIALIZED_STATE, _State.PENDING_STATE, _State.RUNNING_STATE)
-_SUCCESS = (ttypes.TStatusCode.SUCCESS_STATUS, ttypes.TStatusCode.SUCCESS_WITH_INFO_STATUS)
 _ROWS, _LOG = 0, 1
 # With it on, a job in Hive 4.0 misreads the BINARY values that Hive itself wrote into a text table.
 EXACT_READS = {"hive.vectorized.use.vector.serde.deserialize": "false"}
@@ -47,35 +41,28 @@ ROW_BY_ROW = {"hive.vectorized.execution.enabled": "false"}
 class Session:
     def __init__(self, connector: HiveServer2, endpoint: Endpoint, stages: Stages, proxy_user: str = "") -> None:
         self.connector, self.endpoint = connector, endpoint
-        self.is_broken = False
-        self._unanswered: list[str] = []
         # What callers learned or made in this session, such as temporary tables.
         self.memory: dict[object, Any] = {}
+        settings = {"use:database": connector.database}
+        if proxy_user:
+            settings["hive.server2.proxy.user"] = proxy_user
         with ExitStack() as unless_open:
             with diagnosis.explaining(connector, endpoint):
                 link = transports.connect(connector, endpoint, stages)
                 unless_open.callback(link.wire.close)
-                self._open(link, proxy_user)
+                self._hive = Caller(link, connector.described)
+                self._handle = self._hive.open_session(ttypes.TOpenSessionReq(PROTOCOL, connector.user, None, settings))
             self.version = Version(self.ask_version())
             unless_open.pop_all()
         stages.done[-1].note = str(self.version) + (proxy_user and f", acting as {proxy_user}")
 
-    def _open(self, link: transports.Link, proxy_user: str) -> None:
-        connector, protocol = self.connector, TBinaryProtocol(link.transport)
-        self._wire, self._client = link.wire, TCLIService.Client(protocol)
-        settings = {"use:database": connector.database} | (
-            {"hive.server2.proxy.user": proxy_user} if proxy_user else {}
-        )
-        link.wire.wait_at_most(OPEN_SECONDS)
-        response = self._client.OpenSession(ttypes.TOpenSessionReq(PROTOCOL, connector.user, None, settings))
-        if response.status.statusCode not in _SUCCESS:
-            raise errors.explain(response.status.errorMessage, connector.described)
-        self._handle, protocol.string_length_limit = response.sessionHandle, None
-        self._client.recv_FetchResults = partial(paging.receive_page, link.transport)
+    @property
+    def is_broken(self) -> bool:
+        return self._hive.is_broken
 
     def ask_version(self) -> str:
         request = ttypes.TGetInfoReq(self._handle, ttypes.TGetInfoType.CLI_DBMS_VER)
-        return self._call("GetInfo", request, network.CONNECT_SECONDS).infoValue.stringValue
+        return self._hive.ask("GetInfo", request, network.CONNECT_SECONDS).infoValue.stringValue
 
     @property
     def ticket(self) -> str:
@@ -90,7 +77,7 @@ class Session:
             return
         identifier = ttypes.THandleIdentifier(*map(bytes.fromhex, handle))
         with suppress(errors.Refused):  # it has ended already
-            self._call("CloseSession", ttypes.TCloseSessionReq(ttypes.TSessionHandle(identifier)))
+            self._hive.ask("CloseSession", ttypes.TCloseSessionReq(ttypes.TSessionHandle(identifier)))
 
     def _end_elsewhere(self, ticket: str, address: str) -> None:
         """A server that has left ZooKeeper is gone, or is finishing its sessions."""
@@ -149,7 +136,9 @@ class Session:
             if not operation.hasResultSet:
                 yield Result([], [])
                 return
-            described, *first = self._calls([_describing(operation), *[_fetching(operation, _ROWS)] * first_pages])
+            described, *first = self._hive.ask_together(
+                [_describing(operation), *[_fetching(operation, _ROWS)] * first_pages]
+            )
             columns, pages = results.columns_of(described.schema), self._pages(operation, monitor, first)
             types = [column.type for column in columns]
             yield Result(columns, (row for page in pages for row in results.rows_of(page, types)))
@@ -158,7 +147,7 @@ class Session:
     def stream(self, sql: str, monitor: Monitor) -> Iterator[tuple[list[Column], Iterator[list[pa.Array]]]]:
         """A query's columns with their full types, and its pages as arrays."""
         with self._operation(sql, monitor, None) as operation:
-            columns = results.columns_of(self._call(*_describing(operation)).schema, with_sizes=True)
+            columns = results.columns_of(self._hive.ask(*_describing(operation)).schema, with_sizes=True)
             yield columns, (results.arrays_of(page, columns) for page in self._pages(operation, monitor, []))
 
     @contextmanager
@@ -167,7 +156,7 @@ class Session:
         monitor.statement("".join(f"SET {key}={value};\n" for key, value in (settings or {}).items()) + sql)
         request = ttypes.TExecuteStatementReq(self._handle, sql, dict(settings or {}), runAsync=True)
         try:
-            operation = self._call("ExecuteStatement", request).operationHandle
+            operation = self._hive.ask("ExecuteStatement", request).operationHandle
         except errors.Refused as refused:
             if settings and "statement specific settings" in refused.detail:
                 raise errors.forbidden(settings, self.connector.described) from None
@@ -179,14 +168,14 @@ class Session:
             self._stop(operation, monitor)
             raise
         # It has ended, so the answer can wait for the next call.
-        with suppress(Problem), self._talking(STOP_SECONDS):
-            self._send("CloseOperation", ttypes.TCloseOperationReq(operation))
+        with suppress(Problem):
+            self._hive.tell("CloseOperation", ttypes.TCloseOperationReq(operation), STOP_SECONDS)
 
     def _stop(self, operation: Any, monitor: Monitor) -> None:
         """Closing an operation interrupts its statement, and waits for its job to die."""
         was_reachable = not self.is_broken
         try:
-            self._call("CloseOperation", ttypes.TCloseOperationReq(operation), STOP_SECONDS)
+            self._hive.ask("CloseOperation", ttypes.TCloseOperationReq(operation), STOP_SECONDS)
         except Problem:
             if was_reachable and self.is_broken:
                 monitor.log(f"Hive was told to end the statement, and has not confirmed it in {STOP_SECONDS} s.")
@@ -194,7 +183,7 @@ class Session:
     def _wait(self, operation: Any, monitor: Monitor) -> None:
         while True:
             # Hive holds this call until the statement ends or a moment passes.
-            status = self._call(
+            status = self._hive.ask(
                 "GetOperationStatus", ttypes.TGetOperationStatusReq(operation, monitor.wants_server_log)
             )
             if monitor.wants_server_log:
@@ -211,56 +200,20 @@ class Session:
 
     def _relay_log(self, operation: Any, monitor: Monitor) -> None:
         with suppress(errors.Refused):
-            for (line,) in results.rows_of(self._call(*_fetching(operation, _LOG)).results, ["string"]):
+            for (line,) in results.rows_of(self._hive.ask(*_fetching(operation, _LOG)).results, ["string"]):
                 monitor.server_log(line)
 
     def _pages(self, operation: Any, monitor: Monitor, fetched: list[Any]) -> Iterator[Any]:
         while results.has_rows(
-            page := (fetched.pop(0) if fetched else self._call(*_fetching(operation, _ROWS))).results
+            page := (fetched.pop(0) if fetched else self._hive.ask(*_fetching(operation, _ROWS))).results
         ):
             yield page
             monitor.check()
 
-    def _call(self, method: str, request: Any, seconds: float | None = None) -> Any:
-        return self._calls([(method, request)], seconds)[0]
-
-    def _calls(self, calls: list[tuple[str, Any]], seconds: float | None = None) -> list[Any]:
-        """Never sent twice: a repeated statement writes again, and a repeated fetch skips rows."""
-        with self._talking(seconds or CALL_SECONDS):
-            for call in calls:
-                self._send(*call)
-            responses = [getattr(self._client, f"recv_{method}")() for method in self._unanswered][-len(calls) :]
-            self._unanswered.clear()
-        for response in responses:
-            if response.status.statusCode not in _SUCCESS:
-                raise errors.explain(response.status.errorMessage, self.connector.described)
-        return responses
-
-    def _send(self, method: str, request: Any) -> None:
-        getattr(self._client, f"send_{method}")(request)
-        self._unanswered.append(method)
-
-    @contextmanager
-    def _talking(self, seconds: float) -> Iterator[None]:
-        server = self.connector.described
-        lost = f"The connection to {server} was lost, or it stopped answering. Check it, then try again."
-        if self.is_broken:
-            raise Unanswered(lost)
-        self.is_broken = True
-        try:
-            self._wire.wait_at_most(seconds)
-            yield
-        except (TException, OSError, EOFError) as error:
-            raise Unanswered(lost, error) from None
-        except UnicodeDecodeError:
-            raise Problem("Hive returned text that is not UTF-8. Select that column as BINARY.") from None
-        self.is_broken = False
-
     def close(self) -> None:
         with suppress(Problem):
-            self._call("CloseSession", ttypes.TCloseSessionReq(self._handle), network.CONNECT_SECONDS)
-        self.is_broken = True
-        self._wire.close()
+            self._hive.ask("CloseSession", ttypes.TCloseSessionReq(self._handle), network.CONNECT_SECONDS)
+        self._hive.close()
 
     def __enter__(self) -> Self:
         return self
@@ -269,9 +222,9 @@ class Session:
         self.close()
 
 
-def _describing(operation: Any) -> tuple[str, Any]:
+def _describing(operation: Any) -> Call:
     return "GetResultSetMetadata", ttypes.TGetResultSetMetadataReq(operation)
 
 
-def _fetching(operation: Any, kind: int) -> tuple[str, Any]:
+def _fetching(operation: Any, kind: int) -> Call:
     return "FetchResults", ttypes.TFetchResultsReq(operation, ttypes.TFetchOrientation.FETCH_NEXT, PAGE_ROWS, kind)

@@ -1,4 +1,4 @@
-// Fills the Connection form from a pasted URI or a file, hides the fields that do not apply, and leads to the first field at fault.
+// Fills the Connection form from a pasted URI or a file, shows the fields that apply, and leads to the first at fault.
 (() => {
   const form = document.getElementById("connection");
   const uri = document.getElementById("uri");
@@ -45,7 +45,8 @@
     if (form.elements[secret]) set(secret, passwordIn(text));
     if (form.elements[`new_${secret}`] && passwordIn(text)) set(`new_${secret}`, true);
     showWhatApplies();
-    if (all("details :is(input, textarea)", form).some((control) => control.type !== "checkbox" && control.value !== control.defaultValue)) form.querySelector("details").open = true;
+    const filled = all("details :is([type=text], textarea)", form).find(({ value, defaultValue }) => value !== defaultValue);
+    filled?.closest("details").setAttribute("open", "");
     uri.value = "";
     outcome.textContent = "Filled in." + (answer.unused.length ? ` Not used: ${answer.unused.join(", ")}.` : "");
   }
