@@ -24,6 +24,11 @@ TEZ_SETTINGS: Settings = {
     # With two tasks at once, local Tez sometimes returns short counts and no error.
     "tez.am.inline.task.execution.max-tasks": "1",
 }
+MAPREDUCE_SETTINGS: Settings = {
+    "hive.execution.engine": "mr",
+    "mapreduce.client.completion.pollinterval": 50,
+    "hive.exec.counters.pull.interval": 50,
+}
 MAY_ACT_FOR_OTHERS: Settings = {"hadoop.proxyuser.etl.hosts": "*", "hadoop.proxyuser.etl.users": "*"}
 
 

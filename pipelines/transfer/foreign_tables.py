@@ -22,8 +22,9 @@ from pipelines.transfer.workspace import Workspace
 # Hive's default limit on the partitions that one task writes.
 USUAL_MOST_PARTITIONS = 100
 MOST_FOOTPRINTS = 20
-# With one, a MERGE fails in Hive 2.
-NO_MAP_JOINS = {"hive.auto.convert.join": "false"}
+# By version, the optimizations with which a MERGE that reads its target twice fails.
+_NO_MAP_JOINS = {"hive.auto.convert.join": "false"}
+MERGE_SETTINGS = {2: _NO_MAP_JOINS, 3: _NO_MAP_JOINS | {"hive.optimize.shared.work": "false"}}
 
 
 class Loader:
@@ -114,8 +115,7 @@ class Loader:
     def _upsert(self, table: HiveTable, alive: TableName | None) -> None:
         plan = self._plan
         if table.is_transactional:
-            if self._session.version.major < 3:
-                self._settings = self._settings | NO_MAP_JOINS
+            self._settings = self._settings | MERGE_SETTINGS.get(self._session.version.major, {})
             self._partitions += self._existing(table) if plan.dynamic else []
             self._job(self._load.merge(self._source, plan.key, table.bucket_columns, alive))
             return

@@ -9,7 +9,7 @@ LONGEST_DETAIL = 1500
 _BEFORE_ANY_MOVE = "TezTask|MapRedTask|MapredLocalTask|acquiring locks|Number of dynamic partitions created"
 _ADVICE = {
     r"Cannot modify (?P<key>\S+) at runtime": "{server} forbids the setting {key}. Ask its administrator to allow it.",
-    r"Insufficient privileges to execute set": "{server} forbids SET. Remove the settings, or ask its administrator.",
+    r"(?i)Insufficient privileges to execute set": "{server} forbids SET. Do without it, or ask its administrator.",
     r"(?i)permission denied|AccessControlException|AuthorizationException": (
         "{server} denied this user the right. Ask its administrator for the privilege named below."
     ),

@@ -1,4 +1,4 @@
-<!-- Hive 3.1, with Tez in local mode. -->
+<!-- Hive 3.1. It does not start without Tez's classes. -->
 <project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>hivehub</groupId>

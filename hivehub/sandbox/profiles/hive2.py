@@ -1,18 +1,13 @@
 """Hive 2.3.10, with MapReduce."""
 
 from hivehub.processes import LOOPBACK
-from hivehub.sandbox.hive import Hive
+from hivehub.sandbox.hive import MAPREDUCE_SETTINGS, Hive
 from hivehub.sandbox.layout import Layout
 from hivehub.sandbox.servers import Waves
 
 
 def waves(layout: Layout) -> Waves:
-    settings: dict[str, object] = {
-        "hive.execution.engine": "mr",
-        "mapreduce.client.completion.pollinterval": 50,
-        "hive.exec.counters.pull.interval": 50,
-    }
-    (hive := Hive(layout, "hive2", 2, settings=settings)).configure()
+    (hive := Hive(layout, "hive2", 2, settings=MAPREDUCE_SETTINGS)).configure()
     yield [hive.hiveserver2(), hive.metastore()]
 
 

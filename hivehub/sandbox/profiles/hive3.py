@@ -1,14 +1,15 @@
-"""Hive 3.1.3, with Tez."""
+"""Hive 3.1.3, with MapReduce: its Tez, run locally, often loses the event that ends a task."""
 
 from hivehub.processes import LOOPBACK
-from hivehub.sandbox.hive import Hive
+from hivehub.sandbox.hive import MAPREDUCE_SETTINGS, Hive
 from hivehub.sandbox.layout import Layout
 from hivehub.sandbox.servers import Waves
 
 
 def waves(layout: Layout) -> Waves:
-    settings: dict[str, object] = {"hive.tez.container.size": 512, "hive.query.results.cache.enabled": "false"}
-    (hive := Hive(layout, "hive3", 3, settings=settings)).configure()
+    (
+        hive := Hive(layout, "hive3", 3, settings=MAPREDUCE_SETTINGS | {"hive.query.results.cache.enabled": "false"})
+    ).configure()
     yield [hive.hiveserver2(), hive.metastore()]
 
 
