@@ -26,9 +26,14 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--matrix"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("matrix")])
-        items[:] = [item for item in items if not item.get_closest_marker("matrix")]
+    if config.getoption("--matrix"):
+        return
+    first_cases = {item.function: item for item in reversed(items) if item.get_closest_marker("first_case")}
+    left_out = {
+        item for item in items if item.get_closest_marker("matrix") or first_cases.get(item.function, item) != item
+    }
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.fixture(scope="session")
@@ -42,9 +47,9 @@ def sandbox():
         box.down()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def cluster(sandbox, hub):
-    """Starts a profile of the sandbox until the module ends, and gives its addresses."""
+    """Starts a profile of the sandbox when it is first asked for, and gives its addresses."""
     box, started = Sandbox(sandbox.folder), []
 
     def up(profile):

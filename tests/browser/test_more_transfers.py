@@ -43,6 +43,7 @@ def test_an_increment_is_set_up_and_its_watermark_moved(page, begin, mysql, hive
     assert [(row[0], row[2]) for row in hive.rows(table)] == [(1, "2025-01"), (2, "2025-02"), (4, "2025-02")]
 
 
+@pytest.mark.matrix
 def test_a_whole_database_gets_a_row_for_each_table(page, begin, hive, database):
     begin()
     field(page, "Database").select_option("shop")
@@ -93,6 +94,7 @@ def test_a_hive_table_goes_to_mysql(page, hub, begin, mysql, database, table, na
     assert mysql(f"SELECT id, price FROM {table} ORDER BY id") == mysql("SELECT id, price FROM shop.products")
 
 
+@pytest.mark.matrix
 def test_a_replace_is_undone_and_compared(page, hub, mysql, hive, table):
     mysql.fill(table, "id INT PRIMARY KEY, v TEXT", [(1, "1"), (2, "2")])
     pipeline = hub.succeed(copy(table, cast={"v": "int"}, max_rejects=1)).pipeline
@@ -107,6 +109,7 @@ def test_a_replace_is_undone_and_compared(page, hub, mysql, hive, table):
     expect(page.get_by_role("row", name="id = 3")).to_contain_text("is missing in Hive")
 
 
+@pytest.mark.matrix
 def test_a_backfill_asks_before_it_dates_todays_rows(page, hub, table):
     pipeline = save(copy("shop.products", {"table": table, "partition": {"ds": "{{ ds }}"}}))
     page.goto(hub.url + pipeline.get_absolute_url())

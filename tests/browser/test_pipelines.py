@@ -64,6 +64,7 @@ def test_steps_are_linked_by_dragging_and_a_cycle_is_refused(page, hub):
 
 
 @pytest.mark.parametrize("kind", step_kinds().values(), ids=step_kinds())
+@pytest.mark.first_case
 def test_each_kind_of_step_has_a_form(page, kind):
     follow(page, "Pipelines")
     press(page, "New Pipeline")

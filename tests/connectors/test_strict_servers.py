@@ -35,6 +35,7 @@ def test_own_tables_need_no_setting(hub, hive, strict, table):
         assert list(catalog.sample(*table.split(".")).rows) == [(datetime(1000, 1, 1, 2, 30), "a")]
 
 
+@pytest.mark.matrix
 def test_a_forbidden_setting_fails_by_name_only_where_the_rows_need_it(hub, hive, strict, table):
     hive(f"CREATE EXTERNAL TABLE {table} (at TIMESTAMP) PARTITIONED BY (n INT) STORED AS PARQUET")
     target = {"connection": strict, "table": table, "partition": {"n": "1"}}

@@ -84,6 +84,7 @@ class TestFiring:
             list(threads.map(lambda turn: firing.fire_due(), range(40)))
         assert [run.ds for run in ended_runs(pipeline, 12)] == [days_ago(n) for n in range(12, 0, -1)]
 
+    @pytest.mark.matrix
     def test_a_slow_pipeline_neither_overlaps_nor_piles_up_and_pause_stops_it(self):
         pipeline = save(sql("SELECT SLEEP(2.2)"), schedule="every 1s")
         ended_runs(pipeline, 2)

@@ -34,7 +34,7 @@ ROUTES = {
 }
 CASES = [(mode, route) for mode in MODES for route in ROUTES if (mode, route) != ("replace_partitions", "own")]
 CASES += [(mode, "into mysql") for mode in ("replace", "append", "upsert")]
-USUAL_CASES = [("append", "own"), ("upsert", "own partitions"), ("append", "into mysql")]
+USUAL_CASES = [("append", "own"), ("append", "into mysql")]
 MOST_MISSES = 20
 ROOT = {"PYTHONPATH": str(Path(__file__).parents[2])}
 

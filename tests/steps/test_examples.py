@@ -37,6 +37,7 @@ def test_table_census(hub, examples):
 
 
 @pytest.mark.parametrize(("enough", "taken", "skipped"), [(100, "enough", "too_few"), (200, "too_few", "enough")])
+@pytest.mark.first_case
 def test_latest_partition(hub, examples, enough, taken, skipped):
     hub.succeed(examples["latest_partition"], day=date(2026, 3, 5))
     run = wait(commands.start(examples["latest_partition"], "tester", {"enough": enough}, date(2026, 3, 4)))

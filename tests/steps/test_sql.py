@@ -31,6 +31,7 @@ def test_the_failing_statement_is_named(hub):
 
 
 @pytest.mark.parametrize("connection", ["hiveserver2_default", "hive_cli_default"])
+@pytest.mark.first_case
 def test_hives_log_streams_and_cancel_ends_the_statement(hub, hive, name, connection):
     def is_running():
         return any(name in str(lock) for lock in hive("SHOW LOCKS"))
@@ -45,6 +46,7 @@ def test_hives_log_streams_and_cancel_ends_the_statement(hub, hive, name, connec
     assert hive(f"SELECT MAX(x) FROM {name}") == [(None,)]
 
 
+@pytest.mark.matrix
 def test_a_timeout_ends_a_hive_statement(hub):
     assert "timed out after 1 s" in hub.fail(hql(SLOW, timeout="1s"))
 

@@ -84,6 +84,7 @@ class TestUndo:
         return copy({"query": query}, {"table": table} | target)
 
     @pytest.mark.parametrize("target", [{}, {"partition_by": "k"}])
+    @pytest.mark.first_case
     def test_the_earlier_rows_come_back_and_stay(self, hub, hive, table, target):
         hub.succeed(self.version(table, 1, 2, **target))
         run = hub.succeed(self.version(table, 2, 3, 4, **target))

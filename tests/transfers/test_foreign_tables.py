@@ -31,6 +31,7 @@ def load(mysql, table):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.first_case
 def test_rows_are_replaced_by_name_and_the_table_stays_what_it_was(hub, hive, table, load, kind):
     hive(f"CREATE {KINDS[kind].format(table)}")
     hive(f"INSERT INTO {table} (id) VALUES (99)")
@@ -68,6 +69,7 @@ def test_no_setting_is_sent_that_the_rows_do_not_need(hub, hive, table, load):
         ("sequence", (1, "a\x01b", None, None), "body"),
     ],
 )
+@pytest.mark.first_case
 def test_a_value_that_the_format_would_change_fails_by_column(hub, hive, table, load, kind, row, column):
     hive(f"CREATE {KINDS[kind].format(table)}")
     assert f"“{column}”" in hub.fail(load(row))
@@ -97,6 +99,7 @@ def test_a_new_orc_table_holds_old_dates(hub, hive, table, load):
 
 
 @pytest.mark.parametrize("stored", ["STORED AS ORC TBLPROPERTIES ('transactional' = 'true')", "STORED AS SEQUENCEFILE"])
+@pytest.mark.first_case
 def test_one_partition_is_replaced_and_new_columns_are_added(hub, mysql, hive, table, stored):
     hive(f"CREATE TABLE {table} (id INT) PARTITIONED BY (ds STRING, hour INT) {stored}")
     hive(f"INSERT INTO {table} VALUES (1, 'a', 1), (2, 'b', 1)")

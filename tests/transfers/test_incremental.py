@@ -82,6 +82,7 @@ def test_nothing_new_sends_no_statement_and_writes_no_file(hub, hive, table):
         ("INT", "GREATEST(v, id)", [5, 5, 4]),
     ],
 )
+@pytest.mark.first_case
 def test_kinds_of_watermark(hub, mysql, hive, table, type, column, values):
     mysql.fill(table, f"id INT, v {type}", [])
     pipeline = appending({"query": f"SELECT * FROM {table}"}, column, table)

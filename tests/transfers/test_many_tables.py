@@ -122,6 +122,7 @@ class TestShards:
 
 class TestChunks:
     @pytest.mark.parametrize("more", [{"partition_by": "month(at)"}, {"format": "orc"}])
+    @pytest.mark.first_case
     def test_a_retry_resumes_at_the_unfinished_ones(self, hub, mysql, hive, table, more):
         mysql(f"CREATE TABLE {table} (PRIMARY KEY (id)) SELECT id, placed_at AS at, '1' AS n FROM shop.orders")
         mysql(f"ANALYZE TABLE {table}")

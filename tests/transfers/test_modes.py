@@ -53,6 +53,7 @@ def test_with_a_static_partition_an_upsert_touches_no_other(hub, mysql, hive, ta
     assert sorted(hive.rows(table)) == [(1, 0, "a"), (2, 0, "a"), (2, 1, "b")]
 
 
+@pytest.mark.matrix
 def test_merge_moves_a_row_whose_bucket_changes(hub, mysql, hive, table):
     transfer = copy(table, {"table": table, "transactional": True, "clustered_by": "team", "buckets": 2}, mode="upsert")
     mysql.fill(table, PEOPLE, [(1, "a", "x"), (2, "b", None)])
@@ -179,6 +180,7 @@ def test_sql_after_runs_again_without_appending_again(hub, mysql, hive, table):
     assert (wait(run).status, hive.rows(table)) == ("succeeded", [(1,), (1,)])
 
 
+@pytest.mark.matrix
 def test_spark_reads_a_widened_table(hub, mysql, spark_rows, table):
     for columns, row in {"id INT, x FLOAT": (1, 0.5), "id BIGINT, x DOUBLE": (2**40, 0.1)}.items():
         mysql.fill(table, columns, [row])
@@ -186,6 +188,7 @@ def test_spark_reads_a_widened_table(hub, mysql, spark_rows, table):
     assert spark_rows(table) == [(1, 0.5), (2**40, 0.1)]
 
 
+@pytest.mark.matrix
 def test_binary_values_survive_a_text_table(hub, mysql, hive, table):
     mysql.fill(table, "id INT PRIMARY KEY, x BLOB", rows := [(1, b"abcd"), (2, b""), (3, b"\0\xff\n"), (4, b"a")])
     for where in ("id < 4", "id = 4"):

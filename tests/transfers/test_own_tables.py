@@ -105,6 +105,7 @@ def test_a_dropped_table_is_made_afresh(hub, hive, table):
 
 
 @pytest.mark.parametrize(("folder", "statement"), [(".données", "SET LOCATION"), ("my data", "INSERT OVERWRITE")])
+@pytest.mark.first_case
 def test_storage_may_have_accents_or_a_space_in_its_path(hub, hive, sandbox, table, tmp_path, folder, statement):
     (tmp_path / folder).mkdir()
     connection = connect(sandbox.addresses()["hiveserver2"], storage=connect(str(tmp_path / folder)))
@@ -139,6 +140,7 @@ class TestPartitions:
     @pytest.mark.parametrize(
         "day", ["a/b", "a b", "50%", "%41", "é", "..", "O'Brien", 'a"b', "a\\b", "${x}", "a=b", " a"]
     )
+    @pytest.mark.first_case
     def test_an_odd_value_comes_back_as_it_went_in(self, hub, hive, table, day):
         for where in ("id = 1", "id = 2"):
             hub.succeed(self.into(table, "{{ params.day }}", where), params={"day": day})

@@ -68,6 +68,7 @@ def test_a_dropped_partition_of_an_external_table_leaves_no_rows_to_come_back(hu
 
 
 @pytest.mark.parametrize("format", ["parquet", "orc"])
+@pytest.mark.first_case
 def test_odd_values_come_back_as_they_went_in(hub, mysql, hive, table, format):
     mysql.fill(
         table, ROWS, rows := list(enumerate(["a/b", "a b", "50%", "é", "..", "A b", "O'x", "a=b", " a", "null"]))
@@ -112,6 +113,7 @@ def test_fifteen_hundred_partitions(hub, hive, table, format):
 
 
 @pytest.mark.parametrize("has_metastore", [True, False])
+@pytest.mark.first_case
 def test_many_partitions_are_switched(hub, hive, sandbox, table, has_metastore):
     more = (
         {} if has_metastore else {"connection": connect(sandbox.addresses()["hiveserver2"], storage="storage_default")}
@@ -125,6 +127,7 @@ def test_many_partitions_are_switched(hub, hive, sandbox, table, has_metastore):
 
 
 @pytest.mark.parametrize("is_own", [True, False])
+@pytest.mark.first_case
 def test_keep_drops_old_snapshots_with_their_files(hub, hive, table, is_own):
     if not is_own:
         hive(f"CREATE EXTERNAL TABLE {table} (id INT) PARTITIONED BY (ds STRING) STORED AS ORC")

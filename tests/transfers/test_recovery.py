@@ -53,6 +53,7 @@ def give_up_on(run):
 
 @pytest.mark.parametrize("target", TARGETS, indirect=True)
 @pytest.mark.parametrize(("moment", "meanwhile"), [("will_publish", OLD), ("published", NEW)])
+@pytest.mark.first_case
 def test_a_kill_before_or_after_publishing(hive, target, monkeypatch, moment, meanwhile):
     run = start(copy(NEW_SOURCE, target, queue=(queue := unique("q"))))
     die_in(monkeypatch, moment, queue)
@@ -65,6 +66,7 @@ def test_a_kill_before_or_after_publishing(hive, target, monkeypatch, moment, me
 
 
 @pytest.mark.parametrize("target", TARGETS, indirect=True)
+@pytest.mark.first_case
 def test_a_connection_cut_while_publishing(hub, hive, sandbox, target):
     cuts = []
 

@@ -10,6 +10,7 @@ from pipelines.schema import Invalid
 from tests.support.hub import copy, counts, export, log, save, step
 
 
+@pytest.mark.matrix
 def test_a_text_table_at_a_fixed_location_with_properties(hub, mysql, hive, sandbox, table, name):
     folder = sandbox.subfolder("landing") / name
     target = {
@@ -29,6 +30,7 @@ def test_a_text_table_at_a_fixed_location_with_properties(hub, mysql, hive, sand
     assert hive.facts(table)["x"] == "2"
 
 
+@pytest.mark.matrix
 def test_the_queue_and_settings_hold_for_that_transfer_alone(hub, table):
     def transfer(**more):
         return copy(
@@ -73,6 +75,7 @@ def test_masked_values_never_leave_mysql(hub, mysql, hive, table):
         ("TEXT", "varchar(2)", "éé", "éé", "abc"),
     ],
 )
+@pytest.mark.first_case
 def test_a_cast_keeps_each_value_or_names_it(hub, mysql, hive, table, type, cast, good, arrives, bad):
     mysql.fill(table, f"id INT PRIMARY KEY, v {type}", [(1, good), (2, bad), (3, None)])
     assert "in the row with id = 2" in hub.fail(copy(table, cast={"v": cast}))

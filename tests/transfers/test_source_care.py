@@ -89,6 +89,7 @@ def on(replica, login="root:sesame", **settings):
     }
 
 
+@pytest.mark.matrix
 def test_a_stopped_replica_makes_the_run_wait_and_then_go_on_or_fail(hub, hive, pair, table, monkeypatch):
     primary, replica = pair
     replica("STOP REPLICA IO_THREAD")

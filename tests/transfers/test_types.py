@@ -52,6 +52,7 @@ def test_computed_columns_keep_their_values(hub, hive, table):
 
 
 @pytest.mark.parametrize("has_storage", [True, False])
+@pytest.mark.first_case
 def test_a_value_of_20_megabytes_arrives(hub, mysql, hive, sandbox, table, has_storage):
     text = "".join(f"{n:09}é" * 1000 for n in range(2000))
     mysql.fill(table, "id INT PRIMARY KEY, body LONGTEXT", [(1, "before"), (2, text), (3, "after")])
@@ -72,6 +73,7 @@ def test_zero_dates_become_null_and_are_counted(hub, mysql, hive, table):
 
 
 @pytest.mark.parametrize("day", ["2024-00-10", "2024-05-00", "2023-02-30", "0000-01-01"])
+@pytest.mark.first_case
 def test_an_impossible_date_fails_by_key_and_can_be_copied_as_text(hub, mysql, hive, table, day):
     mysql(
         f"SET sql_mode = 'ALLOW_INVALID_DATES'; CREATE TABLE {table} (id INT PRIMARY KEY, d DATE); "

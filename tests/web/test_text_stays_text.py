@@ -43,6 +43,7 @@ def test_watermarks_rejects_and_comparisons_are_escaped(hub, web, mysql, databas
 
 
 @pytest.mark.parametrize(("cell", "written"), [("=1+1", "'=1+1"), ("@a", "'@a"), (" +a", "' +a"), ("-5", "-5")])
+@pytest.mark.first_case
 def test_a_download_holds_no_formula(hub, web, cell, written):
     run = hub.succeed(sql(f"SELECT '{cell}' AS `=name`"))
     assert web.get(f"/runs/{run.id}/result.csv?step={step(run).id}").text == f"\ufeff'=name\r\n{written}\r\n"
