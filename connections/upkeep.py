@@ -81,6 +81,5 @@ def test(connector: Connector, on_change: Callable[[list[Stage]], None], saved: 
     finally:
         if saved:
             unchanged = Connection.objects.filter(pk=saved.pk, settings=saved.settings)
-            pinned = {name: value for stage in stages.done for name, value in stage.pinned.items()}
-            unchanged.update(tested_at=timezone.now(), test_error=error, settings=saved.settings | pinned)
+            unchanged.update(tested_at=timezone.now(), test_error=error, settings=saved.settings | stages.pinned)
     return stages.done

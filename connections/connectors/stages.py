@@ -36,6 +36,10 @@ class Stages:
             self.done[-1].status = status
             self.done[-1].seconds = time.monotonic() - self._started
 
+    @property
+    def pinned(self) -> dict[str, str]:
+        return {name: value for stage in self.done for name, value in stage.pinned.items()}
+
     def skip(self, reason: str) -> None:
         """The current stage failed, but there is another way."""
         if self.done and self.done[-1].status == "running":

@@ -1,7 +1,6 @@
 """The SSH Connector: a tunnel for other Connections, and a machine to run commands on."""
 
 import socket
-from contextlib import closing
 
 from connections.connectors.base import Gateway
 from connections.connectors.ssh.login import SshLogin
@@ -20,8 +19,7 @@ class Ssh(SshLogin, Gateway):
     def test(self, stages: Stages) -> None:
         from connections.connectors.ssh.sessions import sign_in
 
-        with closing(sign_in(self, stages, may_pin=True)):
-            pass
+        sign_in(self, stages, may_pin=True).close()
 
     def open_stream(self, host: str, port: int, server: str) -> socket.socket:
         from connections.connectors.ssh.tunnels import open_stream

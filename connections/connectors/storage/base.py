@@ -8,7 +8,7 @@ from typing import IO, TYPE_CHECKING, Annotated, ClassVar, Self
 
 from pydantic import AfterValidator, Field
 
-from connections.connectors.base import Connector, matching
+from connections.connectors.base import Connector, Traits, matching
 from connections.connectors.errors import Problem
 from connections.connectors.stages import Stages
 
@@ -34,6 +34,9 @@ HiveUri = Annotated[
         rf"|[a-z][a-z0-9]*:(//[\w.:@-]*)?(/{PATH_CHARACTERS})?",
         f"Give a URI such as file:///mnt/hivehub or hdfs://cluster/hivehub, {NOT_IN_PATH}",
     ),
+]
+MountedUri = Annotated[
+    HiveUri, Field(description="Empty: the same path, on Hive's machines."), Traits(placeholder="file:///mnt/hivehub")
 ]
 
 

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from connections.connectors.base import Traits
 from connections.connectors.errors import Problem
-from connections.connectors.storage.base import HiveUri, RootPath, Storage
+from connections.connectors.storage.base import MountedUri, RootPath, Storage
 from connections.connectors.uris import Uri
 
 if TYPE_CHECKING:
@@ -36,11 +36,7 @@ class Folder(Storage):
     path: Annotated[
         RootPath, Field(description="As the worker sees it. It must exist."), Traits(placeholder="/srv/hivehub")
     ]
-    hive_uri: Annotated[
-        HiveUri,
-        Field(description="Empty: the same path, on Hive's machines."),
-        Traits(placeholder="file:///mnt/hivehub"),
-    ] = ""
+    hive_uri: MountedUri = ""
 
     @classmethod
     def settings_from(cls, uri: Uri) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Storage in a folder of another machine, written over SFTP."""
 
-from contextlib import closing
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -8,7 +7,7 @@ from pydantic import Field
 from connections.connectors.base import Traits
 from connections.connectors.ssh.login import SshLogin
 from connections.connectors.stages import Stages
-from connections.connectors.storage.base import HiveUri, RootPath
+from connections.connectors.storage.base import MountedUri, RootPath
 from connections.connectors.storage.remote import Driver, Remote
 from connections.connectors.uris import Uri
 
@@ -24,11 +23,7 @@ class Sftp(Remote, SshLogin):
     shares_bytes = True
 
     path: Annotated[RootPath, Field(description="On that machine. It must exist."), Traits(placeholder="/srv/hivehub")]
-    hive_uri: Annotated[
-        HiveUri,
-        Field(description="Empty: the same path, on Hive's machines."),
-        Traits(placeholder="file:///mnt/hivehub"),
-    ] = ""
+    hive_uri: MountedUri = ""
 
     @classmethod
     def settings_from(cls, uri: Uri) -> dict[str, Any]:
@@ -45,9 +40,8 @@ class Sftp(Remote, SshLogin):
     def test(self, stages: Stages) -> None:
         from connections.connectors.ssh.sessions import sign_in
 
-        with closing(sign_in(self, stages, may_pin=True)):
-            pinned = {name: value for stage in stages.done for name, value in stage.pinned.items()}
-        Remote.test(self.model_copy(update=pinned), stages)
+        sign_in(self, stages, may_pin=True).close()
+        Remote.test(self.model_copy(update=stages.pinned), stages)
 
     def driver(self) -> Driver:
         from connections.connectors.storage.sftp_driver import SftpDriver
