@@ -3,8 +3,20 @@ from django.db import models
 from django.http import HttpRequest
 
 
+class Role(models.IntegerChoices):
+    """Each may do all that those before it may."""
+
+    VIEWER = 1
+    OPERATOR = 2
+    EDITOR = 3
+    ADMIN = 4
+
+
 class User(AbstractUser):
-    pass
+    role = models.IntegerField(choices=Role, default=Role.VIEWER)
+
+    def has_role(self, role: Role) -> bool:
+        return self.is_active and self.role >= role
 
 
 class AuditEvent(models.Model):

@@ -122,9 +122,9 @@ def hub(state, sandbox, mysql, hive, mail):
 
 @pytest.fixture(scope="session")
 def admin(state):
-    from accounts.models import User
+    from accounts.models import Role, User
 
-    return User.objects.create_superuser("tester")
+    return User.objects.create_superuser("tester", role=Role.ADMIN)
 
 
 @pytest.fixture
