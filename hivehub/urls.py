@@ -2,8 +2,19 @@ from django.urls import include, path
 
 from hivehub import demo_mail
 
+PARTS = (
+    "accounts",
+    "connections",
+    "pipelines",
+    "pipelines.importers",
+    "pipelines.lineage",
+    "pipelines.versions",
+    "hivehub.api",
+    "hivehub.upkeep",
+)
+
 urlpatterns = [
-    *(path("", include(f"{app}.urls")) for app in ("accounts", "connections", "pipelines")),
+    *(path("", include(f"{part}.urls")) for part in PARTS),
     path("mail/", demo_mail.inbox, name="mail"),
     path("mail/<key>/", demo_mail.html_part, name="mail-html"),
 ]

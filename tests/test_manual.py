@@ -27,5 +27,5 @@ def test_examples_are_valid_and_links_lead_somewhere(hub, page):
 def test_every_key_command_and_setting_is_named():
     schemas = [Definition, AlertRules, ends.From, ends.To, *step_kinds().values()]
     names = {*step_kinds(), *main.commands, *(key for schema in schemas for key in schema.model_fields)}
-    names |= set(re.findall(r"HIVEHUB_[A-Z_]+", (ROOT / "hivehub/settings.py").read_text()))
+    names |= set(re.findall(r"HIVEHUB_[A-Z_]+", "".join(map(Path.read_text, ROOT.glob("hivehub/settings/*.py")))))
     assert {name for name in names if not re.search(rf"`(\w+\.)?{name}\b", MANUAL)} == set()

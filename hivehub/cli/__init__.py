@@ -1,11 +1,12 @@
 """The `hivehub` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
 
+import pkgutil
+from importlib import import_module
 from typing import Any
 
 import click
 
 from connections.connectors.errors import Problem
-from hivehub.cli import connections, pipelines, query, runs, sandbox, services, settings, users, watermarks
 
 
 class _Commands(click.Group):
@@ -22,6 +23,6 @@ def main() -> None:
     """Copy MySQL tables into Apache Hive and run HQL, exactly and fast."""
 
 
-for module in (services, sandbox, connections, pipelines, runs, query, settings, users, watermarks):
-    for command in module.COMMANDS:
+for module in pkgutil.iter_modules(__path__):
+    for command in getattr(import_module(f"{__name__}.{module.name}"), "COMMANDS", []):
         main.add_command(command)

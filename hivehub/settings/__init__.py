@@ -6,17 +6,14 @@ import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import environ
 from django.utils.csp import CSP
 
 from hivehub import home
+from hivehub.settings.environment import HOME, env
+from hivehub.settings.sign_in import *  # noqa: F403
+from hivehub.settings.upkeep import *  # noqa: F403
 
-HOME = home.home()
-env = environ.Env()
-if (HOME / ".env").exists():
-    env.read_env(HOME / ".env")
-
-PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parent.parent
 DEBUG = False
 SECRET_KEY = env.str("HIVEHUB_SECRET_KEY", "") or home.keys()["secret_key"]
 ENCRYPTION_KEYS = env.list("HIVEHUB_ENCRYPTION_KEYS", default=[]) or home.keys()["encryption_keys"]
@@ -119,25 +116,5 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
-AUTH_USER_MODEL = "accounts.User"
-AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
-    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
-]
-LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
-LOGIN_REDIRECT_URL = "overview"
 TIME_ZONE = "UTC"
 USE_I18N = False
-
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {
-        "django": {"level": "ERROR"},
-        # Whoever polls /healthz while HiveHub starts should not fill the log.
-        "django.request": {"filters": [lambda record: getattr(record, "status_code", 0) != 503]},
-    },
-}
