@@ -93,6 +93,8 @@ class Connector(BaseModel):
     rank: ClassVar[int]
     schemes: ClassVar[tuple[str, ...]]
     example_uri: ClassVar[str]
+    # Its settings reach the worker's own files or programs, so only admins add or change one.
+    is_for_admins: ClassVar[bool] = False
     # Pages read the declarations off the class itself.
     do_not_call_in_templates: ClassVar[bool] = True
 
