@@ -241,11 +241,14 @@ class Attempt(Timed):
 
 class LogChunk(models.Model):
     attempt = models.ForeignKey(Attempt, models.CASCADE, related_name="chunks")
+    # The Attempt's own, so that the end of a Run's log is found without reading the rest.
+    run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="chunks", db_index=False)
     is_statement = models.BooleanField(default=False)
     text = models.TextField()
 
     class Meta:
         ordering = ["id"]
+        indexes = [models.Index(fields=["run", "is_statement", "id"])]
 
     def __str__(self) -> str:
         return self.text
