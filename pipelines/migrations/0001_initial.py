@@ -17,47 +17,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Attempt",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("queued", "Queued"),
-                            ("running", "Running"),
-                            ("waiting", "Waiting"),
-                            ("succeeded", "Succeeded"),
-                            ("failed", "Failed"),
-                            ("cancelled", "Cancelled"),
-                            ("skipped", "Skipped"),
-                            ("needs_attention", "Needs attention"),
-                        ],
-                        max_length=20,
-                    ),
-                ),
-                ("started_at", models.DateTimeField(null=True)),
-                ("ended_at", models.DateTimeField(null=True)),
-                ("error", models.TextField(blank=True)),
-                ("number", models.PositiveIntegerField()),
-                ("worker", models.CharField(max_length=200)),
-                ("heartbeat_at", models.DateTimeField()),
-                ("resumed_at", models.DateTimeField()),
-                ("phase", models.CharField(blank=True, max_length=200)),
-                ("rows_expected", models.BigIntegerField(null=True)),
-                ("rows_read", models.BigIntegerField(null=True)),
-                ("rows_written", models.BigIntegerField(null=True)),
-                ("rows_verified", models.BigIntegerField(null=True)),
-                ("dead_connection", models.CharField(blank=True, max_length=100)),
-                ("published_table", models.CharField(blank=True, max_length=300)),
-                ("notices", models.JSONField(default=list)),
-                ("packed_result", models.TextField(blank=True)),
-            ],
-            options={
-                "ordering": ["number"],
-            },
-        ),
-        migrations.CreateModel(
             name="Heartbeat",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -107,23 +66,6 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["-id"],
-            },
-        ),
-        migrations.CreateModel(
-            name="LogChunk",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("is_statement", models.BooleanField(default=False)),
-                ("text", models.TextField()),
-                (
-                    "attempt",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="chunks", to="pipelines.attempt"
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["id"],
             },
         ),
         migrations.CreateModel(
@@ -198,12 +140,52 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.AddField(
-            model_name="attempt",
-            name="version",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="pipelines.pipelineversion"
-            ),
+        migrations.CreateModel(
+            name="Attempt",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("waiting", "Waiting"),
+                            ("succeeded", "Succeeded"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                            ("skipped", "Skipped"),
+                            ("needs_attention", "Needs attention"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("started_at", models.DateTimeField(null=True)),
+                ("ended_at", models.DateTimeField(null=True)),
+                ("error", models.TextField(blank=True)),
+                ("number", models.PositiveIntegerField()),
+                ("worker", models.CharField(max_length=200)),
+                ("heartbeat_at", models.DateTimeField()),
+                ("resumed_at", models.DateTimeField()),
+                ("phase", models.CharField(blank=True, max_length=200)),
+                ("rows_expected", models.BigIntegerField(null=True)),
+                ("rows_read", models.BigIntegerField(null=True)),
+                ("rows_written", models.BigIntegerField(null=True)),
+                ("rows_verified", models.BigIntegerField(null=True)),
+                ("dead_connection", models.CharField(blank=True, max_length=100)),
+                ("published_table", models.CharField(blank=True, max_length=300)),
+                ("notices", models.JSONField(default=list)),
+                ("packed_result", models.TextField(blank=True)),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="pipelines.pipelineversion"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["number"],
+            },
         ),
         migrations.CreateModel(
             name="Run",
@@ -281,6 +263,33 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="LogChunk",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("is_statement", models.BooleanField(default=False)),
+                ("text", models.TextField()),
+                (
+                    "attempt",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="chunks", to="pipelines.attempt"
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="chunks",
+                        to="pipelines.run",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
             },
         ),
         migrations.CreateModel(
@@ -523,6 +532,10 @@ class Migration(migrations.Migration):
                 fields=("pipeline", "interval_end"),
                 name="one_run_per_tick",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="logchunk",
+            index=models.Index(fields=["run", "is_statement", "id"], name="pipelines_l_run_id_9b2659_idx"),
         ),
         migrations.AddIndex(
             model_name="steprun",
