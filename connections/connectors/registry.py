@@ -30,13 +30,20 @@ def kinds_that_are(capability: type[Connector]) -> list[str]:
     return [kind for kind, connector in all_connectors().items() if issubclass(connector, capability)]
 
 
+def all_schemes() -> list[str]:
+    return sorted({scheme for connector in all_connectors().values() for scheme in connector.schemes})
+
+
 def parse_uri(text: str, prefer: str = "") -> ParsedUri:
+    return understand(uris.parse(text), prefer)
+
+
+def understand(uri: uris.Uri, prefer: str = "") -> ParsedUri:
     """`prefer` picks the kind where a scheme fits several, as jdbc:hive2 does."""
-    uri = uris.parse(text)
     fitting = [connector for connector in all_connectors().values() if uri.scheme in connector.schemes]
     if not fitting:
-        known = sorted({scheme for connector in all_connectors().values() for scheme in connector.schemes})
-        raise Problem(f"No kind of Connection uses the scheme “{uri.scheme}”. Use one of: {', '.join(known)}.")
+        known = ", ".join(all_schemes())
+        raise Problem(f"No kind of Connection uses the scheme “{uri.scheme}”. Use one of: {known}.")
     connector = next((connector for connector in fitting if connector.kind == prefer), fitting[0])
     understood = connector.settings_from(uri)
     # Any setting may also be given under its own name.

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, unquote
 
@@ -15,9 +16,9 @@ _URI = re.compile(
 )
 _HOST = re.compile(r"(?:\[(?P<ipv6>[^\]]+)\]|(?P<name>[^:]*))(?::(?P<port>\d{1,5})?)?")
 # The text is never repeated in an error, since it may hold a password.
-_UNREADABLE = (
+UNREADABLE = (
     "That is not a connection URI. Write it like mysql://user:password@host:3306/database, "
-    "and percent-encode any / or ? in the password (%2F, %3F)."
+    "and percent-encode any / ? or # in the password (%2F, %3F, %23)."
 )
 
 
@@ -31,11 +32,18 @@ class Uri:
     options: dict[str, str]
     text: str = ""
 
+    def get(self, *spellings: str) -> str:
+        """An option, whatever its letter case and underscores."""
+        return next((self.options[name] for name in reversed(self._names(spellings))), "")
+
     def take(self, *spellings: str) -> str:
-        """Remove and return an option, whatever its letter case and underscores."""
-        wanted = {_fold(spelling) for spelling in spellings}
-        found = [self.options.pop(name) for name in list(self.options) if _fold(name) in wanted]
+        """Remove and return an option."""
+        found = [self.options.pop(name) for name in self._names(spellings)]
         return found[-1] if found else ""
+
+    def _names(self, spellings: Iterable[str]) -> list[str]:
+        wanted = {_fold(spelling) for spelling in spellings}
+        return [name for name in self.options if _fold(name) in wanted]
 
     def login(self) -> dict[str, object]:
         if len(self.hosts) > 1:
@@ -62,10 +70,9 @@ def parse(text: str) -> Uri:
     # hive.metastore.uris repeats the scheme before each host.
     match = _URI.fullmatch(re.sub(r",\s*thrift://", ",", text))
     if not match:
-        raise Problem(_UNREADABLE)
+        raise Problem(UNREADABLE)
     user, _, password = (match["login"] or "").partition(":")
-    session = [pair.partition("=") for pair in (match["session"] or "").split(";") if pair]
-    options = {name: value for name, _, value in session} | dict(parse_qsl(match["query"] or ""))
+    options = pairs((match["session"] or "").split(";")) | dict(parse_qsl(match["query"] or ""))
     return Uri(
         scheme=match["scheme"].lower().replace("_", "-").partition("+")[0],
         user=unquote(user),
@@ -80,7 +87,7 @@ def parse(text: str) -> Uri:
 def split_hosts(text: str) -> list[tuple[str, int | None]]:
     matches = [_HOST.fullmatch(part) for part in re.split(r"[,\s]+", text.strip(", \t\r\n"))]
     if not all(matches):
-        raise Problem(_UNREADABLE)
+        raise Problem(UNREADABLE)
     return [(m["ipv6"] or m["name"], int(m["port"]) if m["port"] else None) for m in matches if m]
 
 
@@ -89,6 +96,14 @@ def join_hosts(hosts: list[tuple[str, int | None]]) -> str:
     ports = [port or hosts[-1][1] for _, port in hosts]
     names = [f"[{host}]" if ":" in host else host for host, _ in hosts]
     return ", ".join(f"{name}:{port}" if port else name for name, port in zip(names, ports, strict=True))
+
+
+def pairs(texts: Iterable[str]) -> dict[str, str]:
+    return {name.strip(): value for name, _, value in (text.partition("=") for text in texts if text.strip())}
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value)
 
 
 def is_true(value: str) -> bool:
@@ -101,7 +116,7 @@ def _with_extra(options: dict[str, str]) -> dict[str, str]:
         extra = json.loads(options.pop("__extra__", "{}")).items()
     except (ValueError, AttributeError, RecursionError) as error:
         raise Problem("The URI's __extra__ is not a JSON object. Export the connection again.") from error
-    return options | {name: value if isinstance(value, str) else json.dumps(value) for name, value in extra}
+    return options | {name: as_text(value) for name, value in extra}
 
 
 def _fold(name: str) -> str:

@@ -1,0 +1,46 @@
+"""JDBC URLs."""
+
+import re
+
+from connections.connectors import uris
+from connections.connectors.errors import Problem
+from connections.connectors.uris import Uri
+from connections.importers.found import Found
+
+_MYSQL_VARIANT = re.compile(r"jdbc:(?:mysql|mariadb)(:[a-z]+)?://", re.IGNORECASE)
+_JAVA_STORE = "It concerns a Java key store. Upload the certificates, as PEM text, in the Connection's form."
+_REASONS = {
+    "HiveHub always speaks utf8mb4, which holds every character.": ("charset", "characterEncoding", "useUnicode"),
+    "TINYINT(1) always arrives as a number.": ("tinyInt1isBit",),
+    "The date 0000-00-00 always arrives as NULL.": ("zeroDateTimeBehavior",),
+    "It is the client's zone. TIMESTAMP columns are read in the server's, or in the Connection's time_zone.": (
+        "serverTimezone",
+        "connectionTimeZone",
+    ),
+    _JAVA_STORE: (
+        "sslTrustStore",
+        "trustStore",
+        "trustStorePassword",
+        "trustCertificateKeyStoreUrl",
+        "trustCertificateKeyStorePassword",
+        "clientCertificateKeyStoreUrl",
+        "clientCertificateKeyStorePassword",
+    ),
+}
+
+
+def parse(url: str, found: Found) -> Uri:
+    url = url.strip().strip("'\"")
+    if not re.match(r"jdbc:[a-z0-9:]+://", url, re.IGNORECASE):
+        raise Problem("HiveHub reads JDBC URLs such as jdbc:mysql://host:3306/database or jdbc:hive2://host:10000.")
+    uri = uris.parse(_MYSQL_VARIANT.sub("jdbc:mysql://", url, count=1))
+    if uri.scheme == "jdbc:mysql" and len(uri.hosts) > 1:
+        found.left_out |= {f"host {host}": "A MySQL Connection has one host." for host, _ in uri.hosts[1:]}
+        del uri.hosts[1:]
+    return uri
+
+
+def fill(uri: Uri, found: Found, prefer: str = "") -> None:
+    for why, options in _REASONS.items():
+        found.leave(uri, why, *options)
+    found.fill(uri, prefer)
