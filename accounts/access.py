@@ -14,3 +14,15 @@ def needs[V: Callable[..., Any]](to_look: Role, to_change: Role | None = None) -
         return view
 
     return mark
+
+
+viewers, operators, editors = needs(Role.VIEWER), needs(Role.OPERATOR), needs(Role.EDITOR)
+
+
+def needed_for(view: Callable[..., Any], method: str | None) -> Role:
+    to_look, to_change = getattr(view, "needed_roles", (Role.ADMIN, Role.ADMIN))
+    return to_look if method in ("GET", "HEAD") else to_change
+
+
+def refusal(role: int, needed: Role) -> str:
+    return f"This needs the role {needed.label.lower()}, and yours is {Role(role).label.lower()}. Ask an admin."

@@ -1,6 +1,6 @@
 from django.contrib.auth.forms import UserCreationForm
 
-from accounts.models import User
+from accounts.models import Role, User
 
 
 class AdminForm(UserCreationForm):
@@ -10,5 +10,5 @@ class AdminForm(UserCreationForm):
         help_texts = {"username": ""}
 
     def save(self, commit: bool = True) -> User:
-        self.instance.is_superuser = True
+        self.instance.role, self.instance.is_superuser = Role.ADMIN, True
         return super().save(commit)

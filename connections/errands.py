@@ -13,11 +13,11 @@ from typing import Any
 
 from celery import shared_task
 from django import db
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from accounts.models import signed_in
+from accounts.models import User, signed_in
 from connections import acting, broker, encryption
 from connections.connectors.base import Connector
 from connections.connectors.errors import Cancelled, Problem
@@ -80,22 +80,25 @@ def start(
     request: HttpRequest, job: Callable[..., Any], *arguments: Any, template: str, **context: Any
 ) -> HttpResponse:
     """Run `job(progress, *arguments)` on a worker. The template gets `report`, `errand` and the context."""
+    return respond(request, hand_over(signed_in(request), job, *arguments, page=(template, context)))
+
+
+def hand_over(user: User, job: Callable[..., Any], *arguments: Any, page: Any = None) -> Errand:
     errand = Errand.objects.create(
-        user=signed_in(request),
-        sealed_job=_seal((job, arguments, acting.person.get())),
-        sealed_page=_seal((template, context)),
+        user=user, sealed_job=_seal((job, arguments, user.username)), sealed_page=_seal(page)
     )
     if not broker.send(carry_out.name, broker.QUICK_QUEUE, str(errand.id)):
         errand.delete()
         raise Problem("HiveHub cannot reach Redis, so no worker can be asked. Check that it is running.")
-    return respond(request, errand)
+    return errand
 
 
 def report_of(errand: Errand) -> Report:
     return _unseal(errand.sealed_report) if errand.sealed_report else Report()
 
 
-def respond(request: HttpRequest, errand: Errand) -> HttpResponse:
+def awaited(errand: Errand) -> Report:
+    """Waits a moment for the report to change."""
     seen, deadline = errand.sealed_report, time.monotonic() + WAIT_SECONDS
     while not errand.is_done and time.monotonic() < deadline and (not seen or errand.sealed_report == seen):
         time.sleep(0.01)
@@ -105,7 +108,13 @@ def respond(request: HttpRequest, errand: Errand) -> HttpResponse:
         report.problem = "No worker answered. Check that `hivehub worker` is running, then try again."
         Errand.objects.filter(id=errand.id).update(sealed_job="", sealed_report=_seal(report), is_done=True)
         errand.is_done = True
-    template, context = _unseal(errand.sealed_page)
+    return report
+
+
+def respond(request: HttpRequest, errand: Errand) -> HttpResponse:
+    if not (page := _unseal(errand.sealed_page)):
+        raise Http404
+    (template, context), report = page, awaited(errand)
     return render(request, template, context | {"errand": errand, "report": report})
 
 
@@ -122,7 +131,7 @@ def carry_out(errand_id: str) -> None:
     progress = Progress(errand_id)
     report = progress.report
     try:
-        with progress.beating(), acting.person.set(person):
+        with progress.beating(), acting.as_user(person):
             report.result = job(progress, *arguments)
     except Problem as problem:
         report.problem, report.detail = problem.message, mask(problem.detail, secrets)

@@ -8,7 +8,7 @@ from django.db.models.functions import Lower
 from django.urls import reverse
 from pydantic import ValidationError
 
-from connections import acting, encryption
+from connections import acting, encryption, permissions
 from connections.connectors.base import Connector
 from connections.connectors.errors import Problem
 from connections.connectors.registry import all_connectors, kinds_that_are
@@ -48,6 +48,12 @@ class Connection(models.Model):
     address = models.TextField()
     settings = models.JSONField(default=dict)
     sealed_secrets = models.TextField(blank=True)
+    # By secret setting, the file or environment variable that holds it.
+    secret_sources = models.JSONField(default=dict)
+    # The names of the groups that it is limited to, if any.
+    groups = models.JSONField(default=list)
+    # The variable that defines it, if it is not HiveHub's to change.
+    environment_variable = models.CharField(max_length=120, blank=True)
     tested_at = models.DateTimeField(null=True)
     test_error = models.TextField(blank=True)
 
@@ -78,11 +84,19 @@ class Connection(models.Model):
         self.sealed_secrets = encryption.seal_json(secrets) if secrets else ""
 
     def connector(self, used_by: tuple[str, ...] = ()) -> Connector:
+        permissions.check_acting(self)
         return build_connector(self.connector_class, self.name, self.settings | self.secrets, used_by)
 
     @property
     def linked_names(self) -> list[str]:
         return [name for setting in self.connector_class.links() if (name := self.settings.get(setting))]
+
+    def with_linked(self) -> list[Connection]:
+        """Itself, and all that using it uses."""
+        found = [self]
+        for connection in found:
+            found += Connection.objects.filter(name__in=set(connection.linked_names) - {one.name for one in found})
+        return found
 
     def users(self) -> list[str]:
         """What would break without this Connection."""

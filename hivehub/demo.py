@@ -12,7 +12,7 @@ from pipelines import library, shared, yaml_files
 from pipelines.engine import firing
 from pipelines.models import Pipeline
 
-ACTOR = "demo"
+ACTOR = "hivehub demo"
 EXAMPLES = Path(__file__).parent / "examples"
 
 

@@ -10,8 +10,10 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers, patch_vary_headers
 
+from accounts.middleware import refuse
 from connections import acting
 from connections.connectors.errors import Problem
+from connections.permissions import Refused
 
 _known_zones = cache(zoneinfo.available_timezones)
 
@@ -24,7 +26,7 @@ class PageConventions:
         zone = unquote(request.COOKIES.get("time_zone", ""))
         with (
             timezone.override(zone if zone and zone in _known_zones() else "UTC"),
-            acting.person.set(request.user.get_username()),
+            acting.as_user(request.user.get_username()),
         ):
             response = self.get_response(request)
         patch_vary_headers(response, ["HX-Request"])
@@ -36,4 +38,6 @@ class PageConventions:
             return None
         if request.headers.get("HX-Request"):
             return render(request, "parts/problem.html", {"problem": exception})
+        if isinstance(exception, Refused):
+            return refuse(request, exception.message)
         return render(request, "problem.html", {"problem": exception}, status=409)

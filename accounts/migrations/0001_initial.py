@@ -1,6 +1,8 @@
-import django.contrib.auth.models
 import django.contrib.auth.validators
+import django.db.models.deletion
+import django.db.models.functions.text
 import django.utils.timezone
+from django.conf import settings
 from django.db import migrations, models
 
 
@@ -17,9 +19,10 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("at", models.DateTimeField(auto_now_add=True, db_index=True)),
-                ("actor", models.CharField(max_length=150)),
-                ("action", models.CharField(max_length=50)),
+                ("actor", models.CharField(db_index=True, max_length=150)),
+                ("action", models.CharField(db_index=True, max_length=50)),
                 ("subject", models.TextField()),
+                ("changes", models.JSONField(default=list)),
             ],
         ),
         migrations.CreateModel(
@@ -74,6 +77,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "origin",
+                    models.CharField(
+                        choices=[("password", "Password"), ("ldap", "LDAP"), ("oidc", "Single sign-on")],
+                        default="password",
+                        max_length=10,
+                    ),
+                ),
+                ("subject", models.TextField(blank=True)),
+                (
                     "groups",
                     models.ManyToManyField(
                         blank=True,
@@ -97,12 +109,33 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "verbose_name": "user",
-                "verbose_name_plural": "users",
-                "abstract": False,
+                "ordering": [django.db.models.functions.text.Lower("username")],
             },
-            managers=[
-                ("objects", django.contrib.auth.models.UserManager()),
+        ),
+        migrations.CreateModel(
+            name="Token",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100)),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("expires_at", models.DateTimeField(null=True)),
+                ("used_at", models.DateTimeField(null=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="tokens", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
             ],
+            options={
+                "ordering": ["-id"],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="user",
+            constraint=models.UniqueConstraint(
+                django.db.models.functions.text.Lower("username"), name="one_user_per_name"
+            ),
         ),
     ]

@@ -12,6 +12,7 @@ class Ssh(SshLogin, Gateway):
     label = "SSH"
     summary = "A tunnel into a cluster, or an edge node for commands."
     icon = "shield"
+    is_for_admins = True
     rank = 8
     schemes = ("ssh",)
     example_uri = "ssh://hadoop@master.example.com:22"

@@ -1,0 +1,96 @@
+"""Who may save and run a Pipeline. `actor` is a user's name; the command line may do anything."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from accounts.models import Role, User, user_behind
+from connections import acting
+from connections.models import Connection
+from connections.permissions import Refused, check_groups, check_use, require
+from pipelines.definition import Definition
+from pipelines.models import Pipeline, Run
+
+
+def check_save(actor: str, definition: Definition, connections: Iterable[Connection]) -> None:
+    """For the new content and the Connections that it names. What it replaces needs `check_edit`."""
+    if not (user := user_behind(actor)) or user.is_admin:
+        return
+    _check_steps(user, definition)
+    for connection in _with_linked(connections):
+        check_use(user, connection, definition.owner.strip())
+    _check_groups(user, _called_by(definition))
+
+
+def check_edit(actor: str, pipeline: Pipeline) -> None:
+    """Before a saved Pipeline is replaced or deleted."""
+    if (user := user_behind(actor)) and not user.is_admin:
+        _check_steps(user, pipeline.definition)
+        _check_groups(user, [pipeline])
+
+
+def check_run(actor: str, pipeline: Pipeline) -> None:
+    """Before it is run, backfilled or paused, or one of its Runs or Watermarks is changed."""
+    if (user := user_behind(actor)) and not user.is_admin:
+        require(user, Role.OPERATOR)
+        _check_groups(user, [pipeline])
+
+
+def may_run(user: User, pipeline: Pipeline) -> bool:
+    try:
+        check_run(user.username, pipeline)
+    except Refused:
+        return False
+    return True
+
+
+def may_edit(user: User, pipeline: Pipeline) -> bool:
+    try:
+        check_edit(user.username, pipeline)
+    except Refused:
+        return False
+    return True
+
+
+@contextmanager
+def acting_for(run: Run) -> Iterator[None]:
+    """In here, a Connection is refused unless the Run's author and whoever set it going may use it."""
+    starters, first = [], run
+    while first.caller:
+        first = first.caller.step_run.run
+        starters.append(first.version.author)
+    with (
+        acting.person.set(run.version.definition.owner.strip()),
+        acting.author.set(run.version.author),
+        acting.starters.set((*starters, first.started_by)),
+    ):
+        yield
+
+
+def _check_steps(user: User, definition: Definition) -> None:
+    """Every part of a Pipeline has a say in what such a Step does, so the whole is for admins."""
+    require(user, Role.EDITOR)
+    for name in definition.steps:
+        if (step := definition.step(name)).is_for_admins:
+            raise Refused(
+                f"Only an admin may save a Pipeline with a Step of kind {step.kind}, as “{name}” is. Ask one."
+            )
+
+
+def _check_groups(user: User, pipelines: list[Pipeline]) -> None:
+    """Also for the Pipelines that these run."""
+    seen = set()
+    while pipelines:
+        seen |= set(pipelines)
+        for connection in _with_linked(Connection.objects.filter(pipelines__in=pipelines).distinct()):
+            check_groups(user, connection)
+        pipelines = list({other for one in pipelines if one.current for other in _called_by(one.definition)} - seen)
+
+
+def _called_by(definition: Definition) -> list[Pipeline]:
+    steps = (vars(definition.step(name)) for name in definition.steps)
+    names = {step["pipeline"] for step in steps if step["kind"] == "run_pipeline"}
+    return [found for name in names for found in Pipeline.objects.select_related("current").filter(name__iexact=name)]
+
+
+def _with_linked(connections: Iterable[Connection]) -> set[Connection]:
+    return {reached for connection in connections for reached in connection.with_linked()}
