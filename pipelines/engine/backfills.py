@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from accounts.models import audit
 from connections.connectors.errors import Problem
-from pipelines import parameters
+from pipelines import parameters, permissions
 from pipelines.engine import commands, flow, states
 from pipelines.models import ACTIVE, Backfill, Pipeline, Run, Status
 from pipelines.schedules import Interval, Schedule
@@ -75,11 +75,11 @@ def start(
     actor: str,
     accepts_todays_rows: bool = False,
 ) -> Backfill:
+    permissions.check_run(actor, pipeline)
     if (steps := misdating_steps(pipeline)) and not accepts_todays_rows:
         raise Problem(
             f"“{steps[0]}” would store today's rows under past dates. Confirm that, or filter its source by ds."
         )
-    states.lock(pipeline.id)
     intervals = [slot.interval for slot in preview(pipeline, first_day, last_day, redo) if slot.will_run]
     if not intervals:
         raise Problem("No interval on those days needs a Run. Choose other days, or redo all.")

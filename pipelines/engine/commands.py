@@ -9,20 +9,22 @@ from django.utils import timezone
 
 from accounts.models import audit
 from connections.connectors.errors import Problem
-from pipelines import parameters
+from pipelines import parameters, permissions
 from pipelines.engine import flow, states
 from pipelines.engine.rows import change
 from pipelines.models import ACTIVE, Attempt, Pipeline, Run, Status, StepRun, Target, Wait
 from pipelines.schedules import Interval
 
 
+@transaction.atomic
 def start(pipeline: Pipeline, actor: str, params: Mapping[str, Any] | None = None, day: date | None = None) -> Run:
+    permissions.check_run(actor, pipeline)
     definition = pipeline.definition
     now = timezone.now().replace(microsecond=0)
     if day and not 1900 <= day.year <= 3000:
         raise Problem("Give a date between the years 1900 and 3000.")
     interval = definition.interval_on(day) if day else Interval(now, now)
-    return states.create_run(
+    run = states.create_run(
         pipeline,
         trigger=Run.Trigger.MANUAL,
         started_by=actor,
@@ -30,16 +32,19 @@ def start(pipeline: Pipeline, actor: str, params: Mapping[str, Any] | None = Non
         interval_start=interval.start,
         interval_end=interval.end,
     )
+    audit(actor, "started a Run", f"{pipeline} {run}")
+    return run
 
 
-def _locked(run: Run) -> Run:
-    states.lock(run.pipeline_id)
-    return Run.objects.select_related("version", "pipeline__current").get(id=run.id)
+def _as_it_is_now(run: Run, actor: str) -> Run:
+    run = Run.objects.select_related("version", "pipeline__current").get(id=run.id)
+    permissions.check_run(actor, run.pipeline)
+    return run
 
 
 @transaction.atomic
 def cancel(run: Run, actor: str) -> None:
-    run = _locked(run)
+    run = _as_it_is_now(run, actor)
     if not run.is_active:
         raise Problem(f"{run} has already ended.")
     active = run.step_runs.filter(status__in=ACTIVE)
@@ -67,7 +72,7 @@ def _end_idle(step_runs: Any, status: Status, note: str = "") -> None:
 @transaction.atomic
 def retry(run: Run, actor: str, everything: bool = False, from_step: str = "", latest: bool = False) -> None:
     """By default the Steps that did not succeed, and those after them. Earlier Attempts are kept."""
-    run = _locked(run)
+    run = _as_it_is_now(run, actor)
     if run.is_active:
         raise Problem(f"{run} has not ended. Wait for it, or cancel it first.")
     if latest:
@@ -96,7 +101,7 @@ def _reset(step_run: StepRun, keeps_items: bool) -> None:
 @transaction.atomic
 def undo(step_run: StepRun, actor: str) -> None:
     """Give a table back the rows that this StepRun replaced, as a further Attempt at it."""
-    run = _locked(step_run.run)
+    run = _as_it_is_now(step_run.run, actor)
     step_run = run.step_runs.get(id=step_run.id)
     if run.is_active:
         raise Problem(f"{run} has not ended. Wait for it, or cancel it first.")
@@ -148,7 +153,7 @@ def _adopt_latest_version(run: Run) -> None:
 @transaction.atomic
 def resolve(run: Run, actor: str) -> None:
     """A person has looked, and leaves things as they are. The Run counts as failed, and its tables are free."""
-    run = _locked(run)
+    run = _as_it_is_now(run, actor)
     if run.status != Status.NEEDS_ATTENTION:
         raise Problem(f"{run} does not need attention, so there is nothing to resolve.")
     audit(actor, "resolved a Run", run)
@@ -166,7 +171,7 @@ def _let_go_of_targets(step_runs: Any) -> None:
 @transaction.atomic
 def mark(step_run: StepRun, status: Status, actor: str) -> None:
     """Count a Step as succeeded or skipped without running it, and go on from there."""
-    run = _locked(step_run.run)
+    run = _as_it_is_now(step_run.run, actor)
     step_run = run.step_runs.get(id=step_run.id)
     family = run.step_runs.filter(name=step_run.name, **({"key": step_run.key} if step_run.key else {}))
     if family.filter(status=Status.RUNNING).exists():

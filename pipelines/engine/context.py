@@ -30,7 +30,9 @@ from pipelines.templating.rendering import Renderer
 FLUSH_SECONDS = 0.2
 BEAT_SECONDS = 5
 LAST_LOOK = timedelta(seconds=5)
-LARGEST_LOG = 10 << 20
+LARGEST_LOG = 256 << 20
+# Pages read whole chunks.
+ENTRIES_IN_A_CHUNK = 200
 LONGEST_ENTRY = 200_000
 
 
@@ -181,8 +183,9 @@ class StepContext(Monitor):
     def _chunks(self, entries: list[tuple[bool, str]]) -> Iterator[LogChunk]:
         for is_statement, group in itertools.groupby(entries, key=lambda entry: entry[0]):
             ending = ";\n\n" if is_statement else "\n"
-            text = "".join(text.rstrip(ending) + ending for _, text in group)
-            yield LogChunk(attempt_id=self.attempt.id, is_statement=is_statement, text=text)
+            for batch in itertools.batched(group, ENTRIES_IN_A_CHUNK, strict=False):
+                text = "".join(text.rstrip(ending) + ending for _, text in batch)
+                yield LogChunk(attempt_id=self.attempt.id, run_id=self.run.id, is_statement=is_statement, text=text)
 
     @contextmanager
     def recording(self) -> Iterator[None]:

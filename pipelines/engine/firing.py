@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from accounts.models import audit
-from pipelines import parameters
+from pipelines import parameters, permissions
 from pipelines.engine import rows, states
 from pipelines.engine.rows import change
 from pipelines.models import Pipeline, Run, Status
@@ -28,7 +28,7 @@ def plan_next(pipeline: Pipeline) -> None:
 
 @transaction.atomic
 def set_paused(pipeline: Pipeline, is_paused: bool, actor: str) -> None:
-    states.lock(pipeline.id)
+    permissions.check_run(actor, pipeline)
     if Pipeline.objects.filter(id=pipeline.id, is_paused=not is_paused).exists():
         audit(actor, "paused a Pipeline" if is_paused else "resumed a Pipeline", pipeline)
         change(pipeline, is_paused=is_paused)
@@ -44,7 +44,6 @@ def fire_due() -> None:
     due = Pipeline.objects.filter(next_run_at__lte=now).exclude(Exists(held.exclude(held_for="")))
     for id in list(due.order_by("next_run_at").values_list("id", flat=True)):
         with transaction.atomic():
-            states.lock(id)
             if pipeline := due.select_related("current").filter(id=id).first():
                 _fire(pipeline, now)
 

@@ -2,5 +2,6 @@
 
 from django.dispatch import Signal
 
+attempt_ended = Signal()
 run_ended = Signal()
 step_will_retry = Signal()

@@ -200,6 +200,7 @@ def finish(attempt: Attempt, outcome: outcomes.Outcome, silent_since: datetime |
     if step_run.run.cancel_requested and isinstance(outcome, outcomes.Paused | outcomes.Expanded):
         outcome = outcomes.Stopped()
     _record(attempt, step_run, outcome)
+    signals.attempt_ended.send(Attempt, attempt=attempt, step_run=step_run)
     if step_run.pool:
         fill_pool(step_run.pool)
     if not step_run.is_active:

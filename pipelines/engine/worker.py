@@ -8,9 +8,8 @@ import traceback
 from django.db import transaction
 from django.utils import timezone
 
-from connections import acting
 from connections.connectors.errors import Cancelled, Problem, Unanswered
-from pipelines import results
+from pipelines import permissions, results
 from pipelines.engine import outcomes, states
 from pipelines.engine.context import StepContext
 from pipelines.steps.base import NotYet
@@ -36,7 +35,7 @@ def work(queue: str) -> bool:
 
 def _attempt(context: StepContext) -> outcomes.Outcome:
     try:
-        with acting.person.set(context.run.version.definition.owner.strip()):
+        with permissions.acting_for(context.run):
             return _run(context)
     except Cancelled:
         context.log("Cancelled.")
