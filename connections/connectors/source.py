@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Generator, Iterator, Mapping, 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import pyarrow as pa
 
@@ -18,6 +18,10 @@ BadRow = Callable[[str, dict[str, Any]], None]
 EXTRA = "#"
 # The fingerprint of NULL, which no value has.
 NULL_FINGERPRINT = 1 << 32
+# Conditions that every SQL takes.
+ALWAYS, NEVER = "1 = 1", "1 = 0"
+# How a source computes a whole number for each row: SQL, or whatever else it understands.
+type Extra = Any
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class Reading:
 
     conditions: Sequence[str] = ()
     # By name, whole numbers that follow the chosen columns.
-    extras: Mapping[str, str] = field(default_factory=dict)
+    extras: Mapping[str, Extra] = field(default_factory=dict)
     expected_rows: int | None = None
     # Takes the rows that cannot be read, which otherwise fail the reading.
     on_bad_row: BadRow | None = None
@@ -65,20 +69,20 @@ class Gauge(Protocol):
     """A Watermark's column. A row's place along it is a whole number, its position: microseconds for a time."""
 
     kind: Literal["number", "date", "time"]
-    position: str
+    position: Extra
     # True of the rows that have no position.
     unset: str
 
     def at_least(self, position: int | None) -> str: ...
 
-    def identity(self, columns: Sequence[str]) -> str:
-        """63 bits that tell rows apart by those columns. The upper 32 are cheap to compute alone."""
+    def identity(self, columns: Sequence[str], floor: int | None) -> Extra:
+        """63 bits that tell rows apart by those columns. Rows below the floor need none."""
 
     def shape(self, columns: Sequence[str]) -> list[str]:
         """While this stays the same, so does the identity of a row."""
 
     def tally(self, columns: Sequence[str], among: str, newer: str, monitor: Monitor) -> tuple[int, int, int]:
-        """Among those rows: the number that are not newer, the sum of their upper bits, and the number that are."""
+        """Among those rows: the number that are not newer, the sum of their upper 32 bits, and the number that are."""
 
     def nth_newest(self, n: int, monitor: Monitor) -> int | None: ...
 
@@ -117,14 +121,10 @@ class Source(Protocol):
     def stream_of(self, columns: Sequence[str], monitor: Monitor) -> Stream:
         """Those columns of every selected row."""
 
-    def ask(self, what: Sequence[str], monitor: Monitor, conditions: Sequence[str] = (), tail: str = "") -> list[Any]:
-        """The rows of a SELECT over the selected rows."""
+    def count(self, monitor: Monitor, conditions: Sequence[str] = ()) -> int: ...
 
-    def as_text(self, name: str, arrives_as: pa.DataType) -> str:
-        """An expression for the text that Hive's side of a comparison makes of the same value."""
-
-    def fingerprint(self, name: str, arrives_as: pa.DataType) -> str:
-        """An expression for the checksum of that text."""
+    def fingerprint(self, name: str, arrives_as: pa.DataType) -> Extra:
+        """The checksum that `hive.fingerprints` makes of the same value."""
 
     def gauge(self, expression: str) -> Gauge: ...
 
@@ -133,6 +133,38 @@ class Source(Protocol):
 
     def head(self, rows: int) -> pa.Table:
         """The first rows, for showing to a person."""
+
+
+@runtime_checkable
+class Summing(Protocol):
+    """A Source that has Hive's checksum functions, so that its rows need not travel to be compared."""
+
+    def ask(self, what: Sequence[str], monitor: Monitor, conditions: Sequence[str] = (), tail: str = "") -> list[Any]:
+        """The rows of a SELECT over the selected rows."""
+
+    def as_text(self, name: str, arrives_as: pa.DataType) -> str:
+        """An expression for the text that Hive's side of a comparison makes of the same value."""
+
+
+def chosen_columns(selection: Selection, available: Collection[str]) -> list[str]:
+    chosen = [find_column(name, available) for name in selection.columns or []]
+    if len(set(chosen)) < len(chosen):
+        raise Problem("“columns” lists a column twice. List each one once.")
+    left_out = {find_column(name, available) for name in selection.leave_out}
+    if not (kept := [name for name in chosen or available if name not in left_out]):
+        raise Problem("“leave_out” leaves no column to copy. Keep at least one.")
+    for name in selection.constants:
+        if name.lower() in map(str.lower, kept):
+            raise Problem(f"The source has a column “{name}” of its own. Choose another “shard_column”.")
+    return kept
+
+
+def check_query_columns(names: Sequence[str]) -> None:
+    if not names:
+        raise Problem("The source query returns no columns. It must be one SELECT, without INTO.")
+    for name, count in Counter(map(str.lower, names)).items():
+        if count > 1:
+            raise Problem(f"The query returns two columns named “{name}”. Give each its own name with AS.")
 
 
 def find_column(name: str, names: Collection[str]) -> str:

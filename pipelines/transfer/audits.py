@@ -6,8 +6,8 @@ from connections.connectors.errors import Problem
 from connections.connectors.hive import types
 from connections.connectors.hive.catalog import HiveCatalog
 from connections.connectors.monitor import Monitor
-from connections.connectors.mysql.quoting import join_table
 from connections.connectors.source import Selection
+from connections.connectors.table_names import join_table
 from pipelines.transfer.comparing import Comparison, Pair, compare
 from pipelines.transfer.outbound import Export, plan_export
 from pipelines.transfer.planning import make_plan
@@ -28,7 +28,8 @@ def _inbound(request: Request, monitor: Monitor) -> Comparison:
         pairs = [Pair(m.source, m.target, stand_ins.get(m.target.name, "")) for m in plan.mappings if m.existing_type]
         sources = [origin.open for origin in request.origins]
         key = plan.key if set(plan.key) <= {pair.hive.name for pair in pairs} else []
-        found = compare(sources, pairs, key, request.table.quoted, plan.load.scope(), session, monitor)
+        scope, label = plan.load.scope(), request.origins[0].connector.label
+        found = compare(sources, label, pairs, key, request.table.quoted, scope, session, monitor)
     if plan.added:
         found.is_same, found.columns = False, [*found.columns, *(column.name for column in plan.added)]
     return found
@@ -50,4 +51,4 @@ def _outbound(request: Export, monitor: Monitor) -> Comparison:
         by_lower = {name.lower(): column.name for name, column in in_hive.items()}
         key = [by_lower.get(name.lower(), "") for name in plan.key or plan.table.key]
         opener = partial(request.mysql.open_source, selection)
-        return compare([opener], pairs, key if all(key) else [], f"({query}\n) h", [], session, monitor)
+        return compare([opener], "MySQL", pairs, key if all(key) else [], f"({query}\n) h", [], session, monitor)

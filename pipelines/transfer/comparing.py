@@ -1,7 +1,6 @@
-"""Has MySQL and Hive each count and fingerprint their own rows, and narrows a difference down to columns and keys."""
+"""Counts and fingerprints a source's rows and Hive's, and narrows a difference down to columns and keys."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +9,8 @@ from connections.connectors.hive import fingerprints, hql, types
 from connections.connectors.hive.quoting import literal, quote
 from connections.connectors.hive.session import Session
 from connections.connectors.monitor import Monitor
-from connections.connectors.source import Source, SourceColumn
+from connections.connectors.source import SourceColumn, Summing
+from pipelines.transfer.compared_sides import AskedSide, Opener, Side, StreamedSide
 
 ROWS_PER_BUCKET, MOST_BUCKETS = 200, 65_536
 OPENED_BUCKETS, MOST_OPENED_ROWS = 10, 200_000
@@ -27,12 +27,18 @@ class Pair:
 
 @dataclass
 class Comparison:
-    mysql_rows: int
+    # The kind of Connection at the other end from Hive.
+    source: str
+    source_rows: int
     hive_rows: int
     is_same: bool
     columns: list[str] = field(default_factory=list)
     # Each a key, and what is wrong with its row.
     examples: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def mysql_rows(self) -> int:
+        return self.source_rows
 
 
 def text_in_hive(column: Column, source: SourceColumn, stand_in: str = "") -> str:
@@ -44,56 +50,9 @@ def text_in_hive(column: Column, source: SourceColumn, stand_in: str = "") -> st
     return fingerprints.as_text(value, column.type)
 
 
-@dataclass
-class _Side:
-    """The same questions go to both, in SQL that both speak."""
-
-    ask: Callable[[list[str], list[str], str], list[Any]]
-    texts: list[str]
-    as_string: str
-    key: list[int]
-
-    def __post_init__(self) -> None:
-        self.columns = [fingerprints.of(text) for text in self.texts]
-        self.row = self._joined(self.columns)
-
-    def _joined(self, numbers: list[str]) -> str:
-        return f"CRC32(CONCAT_WS(',', {', '.join(f'CAST({number} AS {self.as_string})' for number in numbers)}))"
-
-    def bucket(self, buckets: int) -> str:
-        return f"{self._joined([self.columns[index] for index in self.key])} % {buckets}"
-
-    def totals(self) -> list[int]:
-        found = self.ask(["COUNT(*)", *(f"SUM({value})" for value in (self.row, *self.columns))], [], "")
-        return [sum(int(value or 0) for value in values) for values in zip(*found, strict=True)]
-
-    def buckets(self, buckets: int) -> dict[int, tuple[int, int]]:
-        found: dict[int, tuple[int, int]] = {}
-        bucket = self.bucket(buckets)
-        for number, rows, total in self.ask([bucket, "COUNT(*)", f"SUM({self.row})"], [], f"GROUP BY {bucket}"):
-            before = found.get(int(number), (0, 0))
-            found[int(number)] = (before[0] + rows, before[1] + int(total))
-        return found
-
-    def rows(self, buckets: int, opened: list[int]) -> dict[tuple[str, ...], list[tuple[int, ...]]]:
-        shown = [f"HEX(CAST({self.texts[index]} AS BINARY))" for index in self.key]
-        found: dict[tuple[str, ...], list[tuple[int, ...]]] = {}
-        for row in self.ask(
-            [*shown, *self.columns], [f"{self.bucket(buckets)} IN ({', '.join(map(str, opened))})"], ""
-        ):
-            found.setdefault(tuple(map(_readable, row[: len(shown)])), []).append(tuple(map(int, row[len(shown) :])))
-        return found
-
-
-def _readable(digits: str | None) -> str:
-    if digits is None:
-        return "NULL"
-    text = bytes.fromhex(digits).decode(errors="replace")
-    return text if text.isprintable() and "\ufffd" not in text else f"0x{digits.lower()}"
-
-
 def compare(
-    sources: Sequence[Callable[[], AbstractContextManager[Source]]],
+    sources: Sequence[Opener],
+    label: str,
     pairs: list[Pair],
     key: list[str],
     relation: str,
@@ -103,12 +62,13 @@ def compare(
 ) -> Comparison:
     """The sources together stand against Hive's relation. `key` holds names in Hive."""
 
-    def ask_mysql(what: list[str], where: list[str], tail: str) -> list[Any]:
+    def ask_sources(what: list[str], where: list[str], tail: str) -> list[Any]:
         found = []
         for open_source in sources:
             with open_source() as source:
+                assert isinstance(source, Summing)
                 # Each shard has its own value in the shard column.
-                own = [source.as_text(p.source.name, types.arrow_type(p.hive.type) or p.source.type) for p in pairs]
+                own = [source.as_text(column.name, type) for column, type in arrivals]
                 items, filters = ([sql.format(*own) for sql in part] for part in (what, where))
                 found += source.ask(items, monitor, filters, tail and "GROUP BY 1")
         return found
@@ -120,10 +80,13 @@ def compare(
 
     names, marks = [pair.hive.name for pair in pairs], [f"{{{index}}}" for index in range(len(pairs))]
     positions = [names.index(name) for name in key]
-    ours = _Side(ask_mysql, marks, "CHAR", positions)
-    theirs = _Side(ask_hive, [text_in_hive(p.hive, p.source, p.stand_in) for p in pairs], "STRING", positions)
+    arrivals = [(pair.source, types.arrow_type(pair.hive.type) or pair.source.type) for pair in pairs]
+    ours: Side = StreamedSide(sources, arrivals, positions, monitor)
+    if all(map(_can_sum, sources)):
+        ours = AskedSide(ask_sources, marks, "CHAR", positions)
+    theirs = AskedSide(ask_hive, [text_in_hive(p.hive, p.source, p.stand_in) for p in pairs], "STRING", positions)
     here, there = ours.totals(), theirs.totals()
-    found = Comparison(here[0], there[0], here == there)
+    found = Comparison(label, here[0], there[0], here == there)
     if here[0] == there[0]:
         found.columns = [name for name, a, b in zip(names, here[2:], there[2:], strict=True) if a != b]
     if not found.is_same and key:
@@ -131,21 +94,26 @@ def compare(
     return found
 
 
-def _find_examples(found: Comparison, ours: _Side, theirs: _Side, names: list[str]) -> None:
-    buckets = min(max(found.mysql_rows, found.hive_rows) // ROWS_PER_BUCKET + 1, MOST_BUCKETS)
+def _can_sum(open_source: Opener) -> bool:
+    with open_source() as source:
+        return isinstance(source, Summing)
+
+
+def _find_examples(found: Comparison, ours: Side, theirs: Side, names: list[str]) -> None:
+    buckets = min(max(found.source_rows, found.hive_rows) // ROWS_PER_BUCKET + 1, MOST_BUCKETS)
     here, there = ours.buckets(buckets), theirs.buckets(buckets)
     sizes = {n: max(here.get(n, (0,))[0], there.get(n, (0,))[0]) for n in here | there if here.get(n) != there.get(n)}
     opened = [n for n in sorted(sizes, key=sizes.__getitem__)[:OPENED_BUCKETS] if sizes[n] <= MOST_OPENED_ROWS]
     if not opened:
         return
-    mysql, hive = ours.rows(buckets, opened), theirs.rows(buckets, opened)
-    for key in sorted(mysql | hive, key=lambda key: [(len(part), part) for part in key]):
-        a, b = sorted(mysql.get(key, [])), sorted(hive.get(key, []))
+    source, hive = ours.rows(buckets, opened), theirs.rows(buckets, opened)
+    for key in sorted(source | hive, key=lambda key: [(len(part), part) for part in key]):
+        a, b = sorted(source.get(key, [])), sorted(hive.get(key, []))
         if a == b:
             continue
         what = "is missing in Hive" if not b else "is only in Hive" if not a else ""
         if not what and len(a) != len(b):
-            what = f"is {len(a)} time(s) in MySQL and {len(b)} in Hive"
+            what = f"is {len(a)} time(s) in {found.source} and {len(b)} in Hive"
         elif not what:
             differing = [name for i, name in enumerate(names) if sorted(r[i] for r in a) != sorted(r[i] for r in b)]
             found.columns += [name for name in differing if name not in found.columns]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from connections.connectors.base import Readable
 from connections.connectors.catalog import Table
 from connections.connectors.errors import Problem
-from connections.connectors.mysql.quoting import join_table, split_table
 from connections.connectors.mysql.writer import LEDGER
+from connections.connectors.table_names import join_table, split_table
 
 MOST_TABLES = 10_000
 _RANGE = re.compile(r"\{(\d{1,9})\.\.(\d{1,9})\}")

@@ -75,9 +75,7 @@ class Window:
         if not mark.is_blank:
             self._survey(gauge, monitor)
         self.floor = self._next_floor(gauge, monitor)
-        identity = gauge.identity(columns)
-        if mark.is_blank and self.floor is not None:
-            identity = f"IF({gauge.unset} OR {gauge.at_least(self.floor)}, {identity}, 0)"
+        identity = gauge.identity(columns, self.floor if mark.is_blank else None)
         self.extras = {POSITION: gauge.position, IDENTITY: identity}
 
     @property

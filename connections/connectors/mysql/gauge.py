@@ -59,9 +59,10 @@ class MySQLGauge:
     def _text(self, columns: Sequence[str]) -> str:
         return f"CONCAT_WS(',', {', '.join(expressions.steady_text(*self._source.selected(c)) for c in columns)})"
 
-    def identity(self, columns: Sequence[str]) -> str:
+    def identity(self, columns: Sequence[str], floor: int | None) -> str:
         text = self._text(columns)
-        return f"CRC32({text}) << 31 | CONV(LEFT(MD5({text}), 8), 16, 10) >> 1"
+        identity = f"CRC32({text}) << 31 | CONV(LEFT(MD5({text}), 8), 16, 10) >> 1"
+        return identity if floor is None else f"IF({self.unset} OR {self.at_least(floor)}, {identity}, 0)"
 
     def shape(self, columns: Sequence[str]) -> list[str]:
         def shape_of(value: str, field: Field) -> str:

@@ -18,12 +18,22 @@ from connections.connectors.mysql import chunks, expressions, replicas, types
 from connections.connectors.mysql.catalog import MySQLCatalog
 from connections.connectors.mysql.decoding import Decoder, display_schema
 from connections.connectors.mysql.gauge import MySQLGauge
-from connections.connectors.mysql.quoting import SQL, quote, split_table
+from connections.connectors.mysql.quoting import SQL, quote
 from connections.connectors.mysql.reader import Reader, run_for_display
 from connections.connectors.mysql.session import Session
 from connections.connectors.mysql.snapshot import share_snapshot
 from connections.connectors.mysql.wire import Field
-from connections.connectors.source import Reading, Selection, SourceColumn, Stream, drain, find_column
+from connections.connectors.source import (
+    Reading,
+    Selection,
+    SourceColumn,
+    Stream,
+    check_query_columns,
+    chosen_columns,
+    drain,
+    find_column,
+)
+from connections.connectors.table_names import split_table
 
 SMALL_TABLE_ROWS = 50_000
 MOST_READERS_BY_DEFAULT = 4
@@ -44,14 +54,8 @@ class MySQLSource:
         self.key: list[str] = self._table.key if self._table else []
         self.comment = self._table.comment if self._table else ""
         self.available = {column.name: column.type for column in declared}
-        chosen = [find_column(name, self.available) for name in selection.columns or []]
-        if len(set(chosen)) < len(chosen):
-            raise Problem("“columns” lists a column twice. List each one once.")
-        left_out = {find_column(name, self.available) for name in selection.leave_out}
         by_name = {column.name: column for column in declared}
-        if not (kept := [by_name[name] for name in chosen or by_name if name not in left_out]):
-            raise Problem("“leave_out” leaves no column to copy. Keep at least one.")
-        self._plan(kept)
+        self._plan([by_name[name] for name in chosen_columns(selection, by_name)])
 
     @property
     def zero_dates(self) -> Counter[str]:
@@ -72,11 +76,7 @@ class MySQLSource:
         self._query = (self._selection.query or "").strip().rstrip("; \t\r\n")
         self._from = f"({self._query}\n) AS source"
         fields = Reader(self._session).describe(self._query)
-        if not fields:
-            raise Problem("The source query returns no columns. It must be one SELECT, without INTO.")
-        for name, count in Counter(field.name.lower() for field in fields).items():
-            if count > 1:
-                raise Problem(f"The query returns two columns named “{name}”. Give each its own name with AS.")
+        check_query_columns([field.name for field in fields])
         return [Column(field.name, types.type_name(field)) for field in fields]
 
     def _plan(self, declared: list[Column]) -> None:
@@ -84,8 +84,6 @@ class MySQLSource:
         masks = {find_column(name, self.available): expressions.MASKS[mask] for name, mask in selection.mask.items()}
         self._values = {c.name: masks.get(c.name, "{0}").format(quote(c.name)) for c in declared}
         for name, text in selection.constants.items():
-            if name.lower() in map(str.lower, self._values):
-                raise Problem(f"The source has a column “{name}” of its own. Choose another “shard_column”.")
             self._values[name] = f"CAST({self._session.driver.escape(text)} AS CHAR({max(len(text), 255)}))"
             declared = [*declared, Column(name, "varchar(255)")]
         fields = reader.describe(self._filtered(plain := self._select()))
@@ -137,6 +135,9 @@ class MySQLSource:
         items = ", ".join(f"{item} AS `#{index}`" for index, item in enumerate(what))
         select = self._filtered(f"SELECT {items} FROM {self._from}", *conditions)
         return list(run_for_display(self._session, f"{select} {tail}", monitor).rows)
+
+    def count(self, monitor: Monitor, conditions: Sequence[str] = ()) -> int:
+        return self.ask(["COUNT(*)"], monitor, conditions)[0][0]
 
     def ranges(self, rows: int) -> list[str]:
         if not self._table or not self._is_splittable:
