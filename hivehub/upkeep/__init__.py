@@ -1,0 +1,1 @@
+"""Keeping a HiveHub running: logs, metrics, checks, backups, keys and upgrades."""

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from connections import broker
 from pipelines.engine import dispatch
-from pipelines.models import Attempt, Heartbeat
+from pipelines.models import Attempt, Heartbeat, Status
 from pipelines.steps.base import DEFAULT_QUEUE
 
 SCHEDULER = "scheduler"
@@ -34,7 +34,9 @@ def complaints() -> list[str]:
     if SCHEDULER not in alive:
         return ["The scheduler is silent, so nothing starts on time or recovers. Start `hivehub scheduler`."]
     # A worker whose slots are all taken answers no probe, but its Attempts beat.
-    is_busy = _STEPS not in alive and Attempt.objects.filter(heartbeat_at__gt=recently).exists()
+    # Naming every status lets the index find them.
+    beating = Attempt.objects.filter(status__in=Status.values, heartbeat_at__gt=recently)
+    is_busy = _STEPS not in alive and beating.exists()
     if broker.QUICK_QUEUE not in alive or not (_STEPS in alive or is_busy):
         return ["No worker answers, so Runs stay queued. Check `hivehub worker` and Redis."]
     return []

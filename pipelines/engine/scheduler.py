@@ -10,7 +10,7 @@ from django import db
 from django.utils import timezone
 
 from connections import broker
-from pipelines.engine import alerts, calls, dispatch, firing, health, outcomes, states
+from pipelines.engine import alerts, calls, dispatch, firing, health, monitor, outcomes, presence, states
 from pipelines.models import Attempt, Status
 
 TICK_SECONDS = 0.1
@@ -47,10 +47,12 @@ CHORES: dict[Callable[[], None], float] = {
     alerts.ask_for_sending: 2,
     _show_life: 3,
     _ask_for_sweep: 30,
+    monitor.ping_if_due: 5,
 }
 
 
 def tick_for_ever() -> None:
+    presence.keep_reporting("scheduler")
     last_turn = dict.fromkeys(CHORES, -math.inf)
     while True:
         for chore, seconds in CHORES.items():

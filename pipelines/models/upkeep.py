@@ -6,21 +6,30 @@ from django.db import models
 from django.utils import timezone
 
 from connections.models import Connection
-from pipelines.models.definitions import Pipeline
-from pipelines.models.runs import Attempt, Run, StepRun
+from pipelines.models.definitions import Pipeline, PipelineVersion
+from pipelines.models.runs import Attempt, Run, Status, StepRun
 
 
 class Installation(models.Model):
     """One row. Its name marks the tables and folders that this database accounts for."""
 
     name = models.CharField(max_length=20)
+    # Shows whether a home has this database's keys.
+    sealed_key_check = models.TextField(blank=True)
+    # From a restore until a person resumes: when its backup was taken, and the Pipelines that it paused.
+    restored_from = models.DateTimeField(null=True)
+    paused_pipelines = models.JSONField(default=list)
 
     def __str__(self) -> str:
         return self.name
 
     @classmethod
     def own_name(cls) -> str:
-        return cls.objects.get_or_create(id=1, defaults={"name": secrets.token_hex(6)})[0].name
+        return cls.own().name
+
+    @classmethod
+    def own(cls) -> Installation:
+        return cls.objects.get_or_create(id=1, defaults={"name": secrets.token_hex(6)})[0]
 
 
 class Target(models.Model):
@@ -90,11 +99,14 @@ class Leftover(models.Model):
     """A folder in storage, or a spare table in Hive, that should go unless a table turns out to use it."""
 
     connection = models.ForeignKey(Connection, models.CASCADE)
-    target = models.ForeignKey(Target, models.CASCADE)
+    # None for a stray folder, whose Connection is the storage that it was found in.
+    target = models.ForeignKey(Target, models.CASCADE, null=True)
     uri = models.TextField(db_index=True)
     partition = models.JSONField(default=dict)
     attempt = models.ForeignKey(Attempt, models.SET_NULL, null=True)
     keep_until = models.DateTimeField()
+    # Why the last try at deleting it failed.
+    error = models.TextField(blank=True)
 
     def __str__(self) -> str:
         return self.uri
@@ -108,6 +120,80 @@ class Heartbeat(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Process(models.Model):
+    """A web server, worker or scheduler, as it last described itself."""
+
+    # Its machine and its number there.
+    name = models.CharField(max_length=300)
+    role = models.TextField()
+    version = models.CharField(max_length=50)
+    key_fingerprints = models.JSONField()
+    started_at = models.DateTimeField()
+    seen_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["role", "name"]
+
+    def __str__(self) -> str:
+        return f"{self.role} at {self.name}"
+
+
+class Chore(models.Model):
+    """Upkeep that comes round again: when it is next due, and how it went."""
+
+    name = models.CharField(max_length=20, primary_key=True)
+    due_at = models.DateTimeField(default=timezone.now)
+    done_at = models.DateTimeField(null=True)
+    error = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Tally(models.Model):
+    """A Pipeline's running totals, which outlast its Runs."""
+
+    pipeline = models.OneToOneField(Pipeline, models.CASCADE, primary_key=True)
+    # Runs, by how they ended.
+    succeeded = models.BigIntegerField(db_default=0)
+    failed = models.BigIntegerField(db_default=0)
+    cancelled = models.BigIntegerField(db_default=0)
+    needs_attention = models.BigIntegerField(db_default=0)
+    seconds = models.FloatField(db_default=0)
+    rows_written = models.BigIntegerField(db_default=0)
+    failed_attempts = models.BigIntegerField(db_default=0)
+    last_status = models.CharField(max_length=20, db_default="")
+    # In seconds since 1970.
+    last_success = models.FloatField(db_default=0)
+
+    def __str__(self) -> str:
+        return f"totals of {self.pipeline}"
+
+
+class PastRun(models.Model):
+    """What backfills, sensors and `depends_on_past` still need of a Run that retention removed. It has the Run's id."""
+
+    id = models.BigIntegerField(primary_key=True)
+    pipeline = models.ForeignKey(Pipeline, models.CASCADE, related_name="past_runs", db_index=False)
+    version = models.ForeignKey(PipelineVersion, models.CASCADE, related_name="+")
+    trigger = models.CharField(max_length=20, choices=Run.Trigger)
+    status = models.CharField(max_length=20, choices=Status)
+    interval_start = models.DateTimeField()
+    # The status of each Step that did not succeed.
+    other_steps = models.JSONField()
+
+    is_active = False
+
+    class Meta:
+        indexes = [models.Index(fields=["pipeline", "interval_start"])]
+
+    def __str__(self) -> str:
+        return f"Run {self.id}"
+
+    def get_absolute_url(self) -> str:
+        return self.pipeline.get_absolute_url()
 
 
 class Alert(models.Model):
