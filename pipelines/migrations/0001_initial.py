@@ -17,6 +17,15 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Chore",
+            fields=[
+                ("name", models.CharField(max_length=20, primary_key=True, serialize=False)),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("done_at", models.DateTimeField(null=True)),
+                ("error", models.TextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Heartbeat",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -29,7 +38,23 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=20)),
+                ("sealed_key_check", models.TextField(blank=True)),
+                ("restored_from", models.DateTimeField(null=True)),
+                ("paused_pipelines", models.JSONField(default=list)),
             ],
+        ),
+        migrations.CreateModel(
+            name="Pipeline",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100)),
+                ("is_paused", models.BooleanField(default=False)),
+                ("next_run_at", models.DateTimeField(db_index=True, null=True)),
+                ("connections", models.ManyToManyField(related_name="pipelines", to="connections.connection")),
+            ],
+            options={
+                "ordering": ["name"],
+            },
         ),
         migrations.CreateModel(
             name="Pool",
@@ -40,6 +65,21 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Process",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=300)),
+                ("role", models.TextField()),
+                ("version", models.CharField(max_length=50)),
+                ("key_fingerprints", models.JSONField()),
+                ("started_at", models.DateTimeField()),
+                ("seen_at", models.DateTimeField()),
+            ],
+            options={
+                "ordering": ["role", "name"],
             },
         ),
         migrations.CreateModel(
@@ -69,17 +109,27 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Pipeline",
+            name="Tally",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("name", models.CharField(max_length=100)),
-                ("is_paused", models.BooleanField(default=False)),
-                ("next_run_at", models.DateTimeField(db_index=True, null=True)),
-                ("connections", models.ManyToManyField(related_name="pipelines", to="connections.connection")),
+                (
+                    "pipeline",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="pipelines.pipeline",
+                    ),
+                ),
+                ("succeeded", models.BigIntegerField(db_default=0)),
+                ("failed", models.BigIntegerField(db_default=0)),
+                ("cancelled", models.BigIntegerField(db_default=0)),
+                ("needs_attention", models.BigIntegerField(db_default=0)),
+                ("seconds", models.FloatField(db_default=0)),
+                ("rows_written", models.BigIntegerField(db_default=0)),
+                ("failed_attempts", models.BigIntegerField(db_default=0)),
+                ("last_status", models.CharField(db_default="", max_length=20)),
+                ("last_success", models.FloatField(db_default=0)),
             ],
-            options={
-                "ordering": ["name"],
-            },
         ),
         migrations.CreateModel(
             name="Backfill",
@@ -124,6 +174,57 @@ class Migration(migrations.Migration):
                 related_name="+",
                 to="pipelines.pipelineversion",
             ),
+        ),
+        migrations.CreateModel(
+            name="PastRun",
+            fields=[
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                (
+                    "trigger",
+                    models.CharField(
+                        choices=[
+                            ("manual", "By hand"),
+                            ("schedule", "Schedule"),
+                            ("backfill", "Backfill"),
+                            ("pipeline", "Another Pipeline"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("waiting", "Waiting"),
+                            ("succeeded", "Succeeded"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                            ("skipped", "Skipped"),
+                            ("needs_attention", "Needs attention"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("interval_start", models.DateTimeField()),
+                ("other_steps", models.JSONField()),
+                (
+                    "pipeline",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="past_runs",
+                        to="pipelines.pipeline",
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="pipelines.pipelineversion"
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Draft",
@@ -448,6 +549,7 @@ class Migration(migrations.Migration):
                 ("uri", models.TextField(db_index=True)),
                 ("partition", models.JSONField(default=dict)),
                 ("keep_until", models.DateTimeField()),
+                ("error", models.TextField(blank=True)),
                 (
                     "attempt",
                     models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, to="pipelines.attempt"),
@@ -456,7 +558,10 @@ class Migration(migrations.Migration):
                     "connection",
                     models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="connections.connection"),
                 ),
-                ("target", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="pipelines.target")),
+                (
+                    "target",
+                    models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, to="pipelines.target"),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -512,6 +617,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 django.db.models.functions.text.Lower("name"), name="one_pipeline_per_name"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="pastrun",
+            index=models.Index(fields=["pipeline", "interval_start"], name="pipelines_p_pipelin_5853bf_idx"),
         ),
         migrations.AddIndex(
             model_name="run",
