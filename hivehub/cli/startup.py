@@ -4,34 +4,37 @@ import functools
 import gc
 import getpass
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from connections.connectors.errors import Problem
 
 
-def open_home() -> None:
+@contextmanager
+def opening() -> Iterator[None]:
+    """For the commands that must find the database as it is."""
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hivehub.settings")
     # Imports make no garbage worth the time spent looking for it.
     gc.disable()
     import django
-    from django.core.management import call_command
-    from django.db import OperationalError, connection
-    from django.db.migrations.executor import MigrationExecutor
-    from filelock import FileLock
-
-    from hivehub.home import home
+    from django.db import DatabaseError
 
     try:
-        django.setup()
-        with FileLock(home() / "migrate.lock"):
-            migrator = MigrationExecutor(connection)
-            if migrator.migration_plan(migrator.loader.graph.leaf_nodes()):
-                call_command("migrate", verbosity=0)
-    except (OperationalError, OSError) as error:
+        try:
+            django.setup()
+        finally:
+            gc.freeze()
+            gc.enable()
+        yield
+    except (DatabaseError, OSError) as error:
         raise Problem("HiveHub cannot open its state. Check HIVEHUB_HOME and DATABASE_URL.", error) from None
-    finally:
-        gc.freeze()
-        gc.enable()
+
+
+def open_home() -> None:
+    with opening():
+        from hivehub.upkeep.upgrade import upgrade
+
+        upgrade()
 
 
 def in_home[**P](command: Callable[P, None]) -> Callable[P, None]:

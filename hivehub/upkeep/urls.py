@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from hivehub.upkeep import views
+
+urlpatterns = [
+    path("health/", views.health, name="health"),
+    path("health/resume/", views.resume, name="resume"),
+    path("metrics", views.metrics, name="metrics"),
+]

@@ -42,5 +42,6 @@ def alive() -> QuerySet[Process]:
     return Process.objects.filter(seen_at__gt=timezone.now() - SILENCE)
 
 
-def lacking(key: str) -> list[Process]:
-    return [process for process in alive() if encryption.fingerprint(key) not in process.key_fingerprints]
+def lacking(key: str, as_first: bool = False) -> list[Process]:
+    wanted = encryption.fingerprint(key)
+    return [process for process in alive() if wanted not in process.key_fingerprints[: 1 if as_first else None]]

@@ -140,7 +140,7 @@ def _remove_some(ids: list[int], keeps_runs: bool) -> tuple[str, int]:
     step_runs = StepRun.objects.filter(run__in=ids).order_by()
     chunks = LogChunk.objects.filter(run__in=ids).order_by()
     if (found := list(chunks.values_list("id", flat=True)[:BATCH])) or keeps_runs:
-        return "pieces of logs", LogChunk.objects.filter(id__in=found).delete()[0]
+        return "logs", LogChunk.objects.filter(id__in=found).delete()[0]
     if found := list(step_runs.exclude(key="").values_list("id", flat=True)[:BATCH]):
         StepRun.objects.filter(id__in=found).only("id").delete()
         return "items", len(found)

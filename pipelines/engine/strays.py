@@ -31,11 +31,11 @@ def note_staging() -> None:
             # Also where nothing has been staged yet.
             with suppress(Problem):
                 if storage := connector_named(connection.name, HiveServer2).linked_storage:
-                    note(storage, _unrecorded(storage, owner, "staging"))
+                    _note(storage, _unrecorded(storage, owner, "staging"))
     chores.record(chores.STRAYS)
 
 
-def note(storage: Storage, folders: list[str]) -> None:
+def _note(storage: Storage, folders: list[str]) -> None:
     facts = {"connection": Connection.objects.named(storage.name), "keep_until": timezone.now() + GRACE}
     Leftover.objects.bulk_create(Leftover(uri=storage.uri(folder), **facts) for folder in folders)
 
@@ -59,7 +59,7 @@ def _name(location: str) -> str:
     return location.rstrip("/").rpartition("/")[2]
 
 
-def unused_table_folders(hive: HiveServer2) -> list[str]:
+def unused_table_folders(hive: HiveServer2, are_to_go: bool) -> list[str]:
     """Asks Hive about every table that the login can see, since one may have been renamed or made over a folder."""
     if not hive.linked_storage:
         raise Problem(f"{hive.described} has no storage, so HiveHub keeps no folders for it.")
@@ -67,7 +67,10 @@ def unused_table_folders(hive: HiveServer2) -> list[str]:
     used = {part for location in _locations(hive) for part in location.split("/")}
     # A transfer that ended meanwhile may have switched a table that was already asked about.
     still = set(_unrecorded(hive.linked_storage, Installation.own_name(), "tables"))
-    return [folder for folder in folders if _name(folder) not in used and folder in still]
+    unused = [folder for folder in folders if _name(folder) not in used and folder in still]
+    if are_to_go:
+        _note(hive.linked_storage, unused)
+    return list(map(hive.linked_storage.uri, unused))
 
 
 def _locations(hive: HiveServer2) -> Iterator[str]:

@@ -1,0 +1,113 @@
+"""Writes a backup: a ZIP file with a manifest, and each table's rows as lines of JSON.
+
+It holds values rather than one database's pages, so either kind of database can restore it.
+"""
+
+import socket
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import IO, Any
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.migrations.loader import MigrationLoader
+from django.db.models import Model
+from django.utils import timezone
+from pydantic import BaseModel
+from pydantic_core import to_json
+
+from connections import encryption
+from hivehub.home import home
+from hivehub.upkeep import private_files, schema
+
+FORMAT = 1
+MANIFEST, KEYS = "manifest.json", "keys.json"
+# What is true only of running processes and open browsers.
+_PASSING = {"sessions.session", "connections.errand", "pipelines.heartbeat", "pipelines.process", "pipelines.seat"}
+
+
+class TableEntry(BaseModel):
+    columns: list[str]
+    rows: int
+
+
+class Manifest(BaseModel):
+    format: int
+    hivehub: str
+    host: str
+    taken_at: datetime
+    migrations: list[schema.Migration]
+    tables: dict[str, TableEntry]
+    has_keys: bool
+
+
+def own_folder() -> Path:
+    (folder := home() / "backups").mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def member(table: str) -> str:
+    return f"tables/{table}.jsonl"
+
+
+def write(path: Path, with_keys: bool) -> Manifest:
+    """Keys from the environment have a keeper of their own, and are never copied."""
+    with (
+        private_files.replacing(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        _one_moment(),
+    ):
+        loader, taken_at, tables = MigrationLoader(connection), timezone.now(), {}
+        for model in schema.models_at(loader, migrations := schema.applied(loader)):
+            if (name := model._meta.label_lower) not in _PASSING:
+                with archive.open(member(name), "w", force_zip64=True) as lines:
+                    tables[name] = _write_table(model, lines)
+        # Read last, so that they open every row even if a rotation has begun.
+        if has_keys := with_keys and not settings.ENCRYPTION_KEYS:
+            archive.writestr(KEYS, to_json({"encryption_keys": encryption.keys()}))
+        manifest = Manifest(
+            format=FORMAT,
+            hivehub=version("hivehub"),
+            host=socket.gethostname(),
+            taken_at=taken_at,
+            migrations=migrations,
+            tables=tables,
+            has_keys=has_keys,
+        )
+        archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
+    return manifest
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    """A snapshot that holds up no writer, as HiveHub's usual transactions would."""
+    database: Any = connection
+    database.ensure_connection()
+    if database.vendor == "sqlite":
+        usual, database.transaction_mode = database.transaction_mode, "DEFERRED"
+        try:
+            with transaction.atomic():
+                yield
+        finally:
+            database.transaction_mode = usual
+    else:
+        with transaction.atomic(), database.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+
+
+def _write_table(model: type[Model], lines: IO[bytes]) -> TableEntry:
+    columns, count = [field.attname for field in model._meta.concrete_fields], 0
+    pending = bytearray()
+    for row in model._base_manager.order_by("pk").values_list(*columns).iterator(chunk_size=200):
+        pending += to_json(row, bytes_mode="hex", fallback=bytes) + b"\n"
+        count += 1
+        if len(pending) > 1 << 20:
+            lines.write(pending)
+            pending.clear()
+    lines.write(pending)
+    return TableEntry(columns=columns, rows=count)
