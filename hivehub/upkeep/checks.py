@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from importlib.metadata import version
-from pathlib import Path
 from typing import Literal
 
 from django.conf import settings
@@ -27,6 +26,10 @@ from pipelines.models.upkeep import Chore
 LITTLE_ROOM, NO_ROOM = 2 << 30, 100 << 20
 LONG_QUEUED = timedelta(minutes=5)
 OLD_BACKUP = timedelta(days=7)
+_SIZE = {
+    "sqlite": "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
+    "postgresql": "SELECT pg_database_size(current_database())",
+}
 
 type Verdict = Literal["ok", "warning", "problem"]
 type Check = Callable[[], tuple[Verdict, str]]
@@ -53,12 +56,9 @@ def findings(checks: Iterable[tuple[str, Check]]) -> Iterator[Finding]:
 
 
 def _database() -> tuple[Verdict, str]:
-    if connection.vendor == "sqlite":
-        size = Path(connection.settings_dict["NAME"]).stat().st_size
-    else:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_database_size(current_database())")
-            [size] = cursor.fetchone()
+    with connection.cursor() as cursor:
+        cursor.execute(_SIZE[connection.vendor])
+        [size] = cursor.fetchone()
     number = ".".join(map(str, connection.get_database_version()))
     return "ok", f"{connection.display_name} {number}, {filesizeformat(size)}."
 
