@@ -15,7 +15,8 @@ from typing import IO, Any
 from django.conf import settings
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import Model
+from django.db.models import JSONField, Model, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 from pydantic import BaseModel
 from pydantic_core import to_json
@@ -101,8 +102,9 @@ def _one_moment() -> Iterator[None]:
 
 
 def _write_table(model: type[Model], lines: IO[bytes]) -> TableEntry:
-    columns, count = [field.attname for field in model._meta.concrete_fields], 0
-    pending = bytearray()
+    fields, count, pending = model._meta.concrete_fields, 0, bytearray()
+    # JSON stays the text that it is stored as.
+    columns = [Cast(field.name, TextField()) if isinstance(field, JSONField) else field.attname for field in fields]
     for row in model._base_manager.order_by("pk").values_list(*columns).iterator(chunk_size=200):
         pending += to_json(row, bytes_mode="hex", fallback=bytes) + b"\n"
         count += 1
@@ -110,4 +112,4 @@ def _write_table(model: type[Model], lines: IO[bytes]) -> TableEntry:
             lines.write(pending)
             pending.clear()
     lines.write(pending)
-    return TableEntry(columns=columns, rows=count)
+    return TableEntry(columns=[field.attname for field in fields], rows=count)

@@ -25,7 +25,7 @@ from pipelines.engine import presence, restoring
 
 # A home that has none of these holds nothing that anyone made.
 _MADE_BY_PEOPLE = ("accounts.User", "connections.Connection", "pipelines.Pipeline", "pipelines.Variable")
-_AS_IN_JSON = ("Auto", "Integer", "Char", "Text", "Boolean", "Float")
+_AS_IN_JSON = ("Auto", "Integer", "Char", "Text", "Boolean", "Float", "JSON")
 _BATCH_BYTES = 1 << 20
 
 
