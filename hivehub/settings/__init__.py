@@ -4,57 +4,31 @@ import hashlib
 import os
 import shutil
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from django.utils.csp import CSP
 
 from hivehub import home
+from hivehub.settings.address import *  # noqa: F403
 from hivehub.settings.environment import HOME, env
+from hivehub.settings.servers import *  # noqa: F403
 from hivehub.settings.sign_in import *  # noqa: F403
 from hivehub.settings.upkeep import *  # noqa: F403
 
 PACKAGE = Path(__file__).parent.parent
 DEBUG = False
 SECRET_KEY = env.str("HIVEHUB_SECRET_KEY", "") or home.keys()["secret_key"]
-ENCRYPTION_KEYS = env.list("HIVEHUB_ENCRYPTION_KEYS", default=[]) or home.keys()["encryption_keys"]
-WORKER_SLOTS = env.int("HIVEHUB_WORKER_SLOTS", 4)
+WORKER_SLOTS = env.number("HIVEHUB_WORKER_SLOTS", 4, least=1)
+HAND_BACK_SECONDS = env.number("HIVEHUB_HAND_BACK_SECONDS", 5)
+STOP_SECONDS = env.number("HIVEHUB_STOP_SECONDS", 300)
 KEEP_REPLACED_HOURS = env.float("HIVEHUB_KEEP_REPLACED_HOURS", 6)
 PYTHON_FOLDER = env.str("HIVEHUB_PYTHON_FOLDER", "")
 
-PUBLIC_URL = env.str("HIVEHUB_URL", "").rstrip("/")
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
-ALLOWED_HOSTS += env.list("HIVEHUB_ALLOWED_HOSTS", default=[])
-CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 # Browsers share cookies between ports, so two homes on one machine need different names.
 _INSTANCE = hashlib.sha256(f"cookies {SECRET_KEY}".encode()).hexdigest()[:8]
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = f"hivehub_{_INSTANCE}", f"hivehub_{_INSTANCE}_csrf"
 
-DATABASES = {"default": env.db("DATABASE_URL") if "DATABASE_URL" in env else {}}
-DATABASES["default"].setdefault("ENGINE", "django.db.backends.sqlite3")
-DATABASES["default"].setdefault("NAME", HOME / "hivehub.sqlite3")
-DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
-    DATABASES["default"]["OPTIONS"] = {
-        "init_command": "PRAGMA journal_mode=WAL",
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
-    }
-
-REDIS_URL = env.str("REDIS_URL", "")
-PRIVATE_REDIS_SOCKET = home.socket_path(HOME, "redis.sock")
-CELERY_BROKER_URL = REDIS_URL or f"redis+socket://{PRIVATE_REDIS_SOCKET}"
-CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
-# With the broker down, work stays queued in the database; nobody should wait for it.
-CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 10}
-CELERY_TASK_PUBLISH_RETRY_POLICY = {"max_retries": 1, "interval_start": 0}
-CELERY_DB_REUSE_MAX = 1000
-CELERY_TASK_IGNORE_RESULT = True
-CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-CELERY_WORKER_MAX_MEMORY_PER_CHILD = 600_000  # kB
-
+# HiveHub does no linear algebra, so numpy need not start a thread for each core.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 for _program in ("beeline", "hive"):
     _setting, _own = f"HIVEHUB_{_program.upper()}", HOME / "sandbox/bin" / _program
     if _own.exists() and not shutil.which(_program) and not os.environ.get(_setting):
@@ -73,6 +47,7 @@ INSTALLED_APPS = [
     "hivehub",
 ]
 MIDDLEWARE = [
+    "hivehub.proxy.BehindProxy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -91,6 +66,8 @@ SECURE_CSP = {
     "style-src": [CSP.SELF, CSP.NONCE],
     "img-src": [CSP.SELF, "data:"],
     "base-uri": [CSP.NONE],
+    "object-src": [CSP.NONE],
+    "frame-ancestors": [CSP.NONE],
     "form-action": [CSP.SELF],
 }
 ROOT_URLCONF = "hivehub.urls"

@@ -10,7 +10,7 @@ from django.utils import timezone
 from accounts.models import audit
 from connections.connectors.errors import Problem
 from pipelines import parameters, permissions
-from pipelines.engine import commands, flow, states
+from pipelines.engine import commands, flow, past, states
 from pipelines.models import ACTIVE, Backfill, Pipeline, Run, Status
 from pipelines.schedules import Interval, Schedule
 
@@ -22,7 +22,7 @@ REDO = {"missing": "Only intervals with no Run", "failed": "Those, and failed on
 class Slot:
     interval: Interval
     ds: str
-    last_run: Run | None
+    last_run: past.AnyRun | None
     will_run: bool
 
 
@@ -42,7 +42,7 @@ def preview(pipeline: Pipeline, first_day: date, last_day: date, redo: str) -> l
     intervals = list(itertools.islice(ended, MOST_RUNS + 1))
     if len(intervals) > MOST_RUNS:
         raise Problem(f"Those days hold more than {MOST_RUNS:,} intervals, which is the limit. Choose fewer days.")
-    runs = pipeline.runs.filter(interval_start__gte=start, interval_start__lt=end).order_by("id")
+    runs = past.runs(pipeline, interval_start__gte=start, interval_start__lt=end)
     latest = {run.interval_start: run for run in runs}
     return [
         Slot(
@@ -59,7 +59,7 @@ def misdating_steps(pipeline: Pipeline) -> list[str]:
     return [name for name in pipeline.definition.order if pipeline.definition.step(name).misdates]
 
 
-def _is_wanted(last_run: Run | None, redo: str) -> bool:
+def _is_wanted(last_run: past.AnyRun | None, redo: str) -> bool:
     if not last_run or last_run.is_active:
         return not last_run
     return redo == "all" or (redo == "failed" and last_run.status in flow.TROUBLE)
@@ -76,6 +76,8 @@ def start(
     accepts_todays_rows: bool = False,
 ) -> Backfill:
     permissions.check_run(actor, pipeline)
+    if not 1 <= parallel <= MOST_RUNS:
+        raise Problem(f"Let between 1 and {MOST_RUNS:,} Runs go at once.")
     if (steps := misdating_steps(pipeline)) and not accepts_todays_rows:
         raise Problem(
             f"“{steps[0]}” would store today's rows under past dates. Confirm that, or filter its source by ds."

@@ -20,7 +20,7 @@ from connections.connectors.monitor import Monitor
 from connections.connectors.scripts import ScriptOptions
 from connections.models import connector_named
 from pipelines import durations, results
-from pipelines.engine import rows, states
+from pipelines.engine import leaving, rows, states
 from pipelines.engine.seats import Seats
 from pipelines.models import Attempt, LogChunk, Run
 from pipelines.steps.base import NotYet
@@ -47,8 +47,8 @@ class StepContext(Monitor):
         self.attempt, self.step_run, self.run = attempt, attempt.step_run, attempt.step_run.run
         self.limit = self.step_run.step.time_limit
         self.deadline = attempt.started_at + self.limit if attempt.started_at and self.limit else None
-        # Set once publishing has begun, which nothing may cut short.
-        self.must_finish = False
+        self._must_finish = False
+        self.can_hand_back = self.step_run.step.is_repeatable
         self._is_cancelled, self._is_superseded = self.run.cancel_requested, False
         self.seats = Seats(attempt)
         self._secrets: set[str] = set()
@@ -57,6 +57,17 @@ class StepContext(Monitor):
         self._changes: dict[str, Any] = {}
         self._logged = 0
         self._lock, self._flushing = threading.Lock(), threading.Lock()
+
+    @property
+    def must_finish(self) -> bool:
+        """Set once publishing has begun, which nothing may cut short."""
+        return self._must_finish
+
+    @must_finish.setter
+    def must_finish(self, value: bool) -> None:
+        self._must_finish = value
+        # The user's own statements may follow, and a new Attempt would run them again.
+        self.can_hand_back &= not value
 
     @cached_property
     def renderer(self) -> Renderer:
@@ -148,21 +159,25 @@ class StepContext(Monitor):
             raise Cancelled
         if self.is_late and not self.must_finish and not self._is_taking_last_look:
             raise self.timed_out(" and was stopped")
+        if not self.must_finish:
+            leaving.check(self.can_hand_back)
 
     def check_now(self) -> None:
-        """Inside a transaction that holds the Pipeline's lock, the answer stays true until it commits."""
+        """Inside a transaction, the answer stays true until it commits."""
         self._look()
         self.check()
 
     @transaction.atomic
     def hand_over(self, achieved: str) -> None:
-        states.lock(self.run.pipeline_id)
         self.check_now()
         rows.change(self.step_run, handover=achieved)
 
     def _look(self) -> None:
-        self._is_superseded = not states.is_running(self.attempt)
-        self._is_cancelled = bool(rows.count(Run, "id = %s AND cancel_requested", self.run.id))
+        # Two threads look, and the one with the older answer must not undo the other's.
+        if not states.is_running(self.attempt):
+            self._is_superseded = True
+        if rows.count(Run, "id = %s AND cancel_requested", self.run.id):
+            self._is_cancelled = True
 
     def flush(self, beat: bool = False) -> None:
         with self._flushing:
@@ -171,14 +186,16 @@ class StepContext(Monitor):
             if not (entries or changes or beat):
                 return
             with transaction.atomic(savepoint=False):
-                states.lock(self.run.pipeline_id)
-                if states.is_running(self.attempt):
-                    rows.change(Attempt(id=self.attempt.id), heartbeat_at=timezone.now(), **changes)
-                    LogChunk.objects.bulk_create(self._chunks(entries))
-            # Forgotten only now, so that a failed write loses nothing.
-            with self._lock:
-                del self._entries[: len(entries)]
-                self._changes = {k: v for k, v in self._changes.items() if k not in changes or changes[k] != v}
+                own = Attempt(id=self.attempt.id)
+                if rows.change_if(own, "status = 'running'", heartbeat_at=timezone.now(), **changes):
+                    LogChunk.objects.bulk_create(self._chunks(entries), batch_size=100)
+                # Only then, so that a failed write loses nothing.
+                transaction.on_commit(lambda: self._forget(len(entries), changes))
+
+    def _forget(self, entries: int, changes: dict[str, Any]) -> None:
+        with self._lock:
+            del self._entries[:entries]
+            self._changes = {k: v for k, v in self._changes.items() if k not in changes or changes[k] != v}
 
     def _chunks(self, entries: list[tuple[bool, str]]) -> Iterator[LogChunk]:
         for is_statement, group in itertools.groupby(entries, key=lambda entry: entry[0]):
@@ -199,6 +216,7 @@ class StepContext(Monitor):
             thread.join()
 
     def _keep_recording(self, stop: threading.Event) -> None:
+        rows.is_out_of_turn.set(True)  # so that no long transaction elsewhere makes this worker look dead
         last_beat = time.monotonic()
         while not stop.wait(FLUSH_SECONDS):
             try:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from pipelines import durations
+from pipelines.engine import past
 from pipelines.models import ACTIVE, Run, Status, StepRun
 from pipelines.steps.base import Step
 
@@ -41,9 +42,10 @@ def reason_to_hold(run: Run) -> str:
         return f"an earlier Run to end, since at most {most} may be active"
     timed = (Run.Trigger.SCHEDULE, Run.Trigger.BACKFILL)
     if definition.depends_on_past and run.trigger in timed:
-        earlier = runs.filter(trigger__in=timed, interval_start__lt=run.interval_start)
-        previous = earlier.order_by("interval_start", "id").last()
-        if previous and not runs.filter(interval_start=previous.interval_start, status=Status.SUCCEEDED).exists():
+        previous = past.last(
+            run.pipeline, by="interval_start", trigger__in=timed, interval_start__lt=run.interval_start
+        )
+        if previous and not past.last(run.pipeline, interval_start=previous.interval_start, status=Status.SUCCEEDED):
             return f"{previous} to succeed, since the Pipeline depends on its past"
     return ""
 

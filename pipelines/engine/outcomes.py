@@ -30,6 +30,13 @@ class Paused:
 
 
 @dataclass(frozen=True)
+class HandedBack:
+    """Its worker is stopping. A new Attempt starts at once, and no retry is spent."""
+
+    why: str
+
+
+@dataclass(frozen=True)
 class Failed:
     error: str
     # The worker or the link to the server was lost, so it is not known how far the work got.
@@ -42,4 +49,4 @@ class Stopped:
     pass
 
 
-Outcome = Succeeded | Skipped | Expanded | Paused | Failed | Stopped
+Outcome = Succeeded | Skipped | Expanded | Paused | HandedBack | Failed | Stopped

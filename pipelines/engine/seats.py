@@ -8,7 +8,6 @@ from datetime import timedelta
 from django.db import connection, transaction
 
 from connections.connectors.base import Connector
-from connections.models import Connection
 from pipelines.models import Attempt
 from pipelines.steps.base import NotYet
 
@@ -33,8 +32,6 @@ class Seats:
         if not most or held >= wanted:
             return wanted
         with transaction.atomic(), connection.cursor() as cursor:
-            if connection.features.has_select_for_update:
-                Connection.objects.select_for_update().filter(name=name).exists()
             taken, others = self._of_others(name)
             if (more := min(wanted, most - taken) - held) > 0:
                 row = (self._attempt_id, name)

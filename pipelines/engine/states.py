@@ -1,8 +1,9 @@
 """Every change to the status of a Run, StepRun or Attempt.
 
-Each runs in one short transaction that first locks the Pipeline's row, so changes to its Runs never interleave.
+Each runs in one short transaction. Transactions take turns, on PostgreSQL as on SQLite, so changes never interleave.
 """
 
+import itertools
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import lru_cache
@@ -23,9 +24,7 @@ _BUSY = (Status.QUEUED, Status.RUNNING)
 
 
 def lock(pipeline_id: int) -> None:
-    # SQLite's transactions are exclusive already.
-    if transaction.get_connection().features.has_select_for_update:
-        Pipeline.objects.select_for_update().filter(id=pipeline_id).exists()
+    """Transactions take turns, so there is nothing left to lock."""
 
 
 def _with_run(step_run: StepRun) -> StepRun:
@@ -60,7 +59,6 @@ def fresh_state(run: Run, name: str) -> dict[str, Any]:
 
 @transaction.atomic
 def create_run(pipeline: Pipeline, **facts: Any) -> Run:
-    lock(pipeline.id)
     run = add_run(pipeline, **facts)
     admit_runs(pipeline)
     return run
@@ -148,23 +146,19 @@ def _queue(step_run: StepRun) -> None:
 
 @transaction.atomic
 def fill_pool(name: str) -> None:
-    pool = Pool.objects.select_for_update().filter(name=name).first()
+    pool = Pool.objects.filter(name=name).first()
     members = StepRun.objects.filter(pool=name)
     lined_up = members.filter(status=Status.WAITING, waits_for=Wait.POOL).order_by("-priority", "id")
     for step_run in lined_up[: max(pool.slots - members.filter(status__in=_BUSY).count(), 0)] if pool else lined_up:
         _queue(step_run)
 
 
+@transaction.atomic
 def claim(queue: str, worker: str) -> Attempt | None:
-    """Take the most urgent StepRun of the queue. Of two workers that try for the same one, one wins."""
+    """Take the most urgent StepRun of the queue."""
     most_urgent = "status = %s AND queue = %s ORDER BY priority DESC, is_looking_again, id LIMIT 1"
-    while True:
-        with transaction.atomic():
-            if not (found := rows.fetch(StepRun, most_urgent, Status.QUEUED, queue)):
-                return None
-            lock((step_run := _with_run(found[0])).run.pipeline_id)
-            if rows.count(StepRun, "id = %s AND status = %s", step_run.id, Status.QUEUED):
-                return _open_attempt(step_run, worker)
+    found = rows.fetch(StepRun, most_urgent, Status.QUEUED, queue)
+    return _open_attempt(_with_run(found[0]), worker) if found else None
 
 
 def _open_attempt(step_run: StepRun, worker: str) -> Attempt:
@@ -191,13 +185,12 @@ def is_running(attempt: Attempt) -> bool:
 @transaction.atomic(savepoint=False)
 def finish(attempt: Attempt, outcome: outcomes.Outcome, silent_since: datetime | None = None) -> bool:
     """Does nothing, and returns False, if the Attempt has been ended by someone else."""
-    lock(attempt.step_run.run.pipeline_id)
     if not is_running(attempt):
         return False
     if silent_since and rows.get(Attempt, attempt.id).heartbeat_at >= silent_since:
         return False
     step_run = _with_run(rows.get(StepRun, attempt.step_run_id))
-    if step_run.run.cancel_requested and isinstance(outcome, outcomes.Paused | outcomes.Expanded):
+    if step_run.run.cancel_requested and isinstance(outcome, outcomes.Paused | outcomes.Expanded | outcomes.HandedBack):
         outcome = outcomes.Stopped()
     _record(attempt, step_run, outcome)
     signals.attempt_ended.send(Attempt, attempt=attempt, step_run=step_run)
@@ -225,6 +218,11 @@ def _record(attempt: Attempt, step_run: StepRun, outcome: outcomes.Outcome) -> N
         case outcomes.Paused(waiting_for, until):
             change(attempt, status=Status.WAITING)
             _wait(step_run, until, f"Waiting for {waiting_for}.", is_looking_again=True)
+        case outcomes.HandedBack(why):
+            change(attempt, status=Status.CANCELLED, ended_at=now)
+            change(step_run, note=why, is_looking_again=False)
+            _free_targets(step_run)
+            release([step_run])
         case outcomes.Expanded(packed_items):
             change(attempt, status=Status.SUCCEEDED, ended_at=now)
             _expand(step_run, packed_items)
@@ -254,6 +252,11 @@ def _fail_or_retry(step_run: StepRun, failure: outcomes.Failed) -> None:
         signals.step_will_retry.send(StepRun, step_run=step_run, failure=failure)
     else:
         close(step_run, Status.FAILED, error=failure.error)
+    _free_targets(step_run)
+
+
+def _free_targets(step_run: StepRun) -> None:
+    """But for one whose publish is unfinished."""
     step_run.targets.filter(sealed_intent="").update(holder=None)
 
 
@@ -264,7 +267,7 @@ def _is_publishing(step_run: StepRun) -> bool:
 def close(step_run: StepRun, status: Status, error: str = "", note: str = "", **more: Any) -> None:
     """End a StepRun. One that leaves a publish unfinished needs attention, however else it ended."""
     if step_run.attempt_id and (targets := rows.fetch(Target, "holder_id = %s", step_run.id)):
-        step_run.targets.filter(sealed_intent="").update(holder=None)
+        _free_targets(step_run)
         if doubtful := next((target for target in targets if target.sealed_intent), None):
             status = Status.NEEDS_ATTENTION
             error = (
@@ -287,10 +290,11 @@ def follow(step_run: StepRun) -> None:
 
 def _expand(parent: StepRun, packed_items: dict[str, str]) -> None:
     state = fresh_state(parent.run, parent.name) | {"waits_for": Wait.TURN}
-    StepRun.objects.bulk_create(
-        StepRun(run=parent.run, name=parent.name, parent=parent, key=key, packed_item=item, **state)
-        for key, item in packed_items.items()
-    )
+    for batch in itertools.batched(packed_items.items(), 1000, strict=False):
+        StepRun.objects.bulk_create(
+            StepRun(run=parent.run, name=parent.name, parent=parent, key=key, packed_item=item, **state)
+            for key, item in batch
+        )
     change(parent, status=Status.WAITING, waits_for=Wait.ITEMS)
     advance_items(parent)
 
@@ -323,7 +327,6 @@ def wake_due() -> None:
     ):
         return
     due = StepRun.objects.filter(status=Status.WAITING, waits_for=Wait.TIME, due_at__lte=timezone.now())
-    for id, pipeline_id in due.order_by("due_at").values_list("id", "run__pipeline_id")[:500]:
+    for id in due.order_by("due_at").values_list("id", flat=True)[:500]:
         with transaction.atomic():
-            lock(pipeline_id)
             release(due.filter(id=id))

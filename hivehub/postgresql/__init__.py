@@ -1,0 +1,1 @@
+"""A database backend for Django, which looks for the module `base`."""
