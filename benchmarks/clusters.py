@@ -3,19 +3,18 @@
 import getpass
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
 from statistics import median
 
 from benchmarks.tables import DATABASE
 from benchmarks.timing import ROUNDS, profiles_up, time_run
 from benchmarks.transfers import time_client
-from hivehub import processes, services
+from hivehub import processes
 from hivehub.sandbox import downloads
 from hivehub.sandbox.layout import Layout
 from hivehub.sandbox.profiles import lake, ssh
 from tests.support.clients import HiveClient
 from tests.support.clusters import pinned
-from tests.support.hub import SETTINGS, Server, connect, copy, save, start, unique, wait
+from tests.support.hub import Server, background, connect, copy, save, start, unique, wait
 
 HEADINGS = ("6M rows", "Time", "Ratio", "Against", "Worker CPU", "Peak memory")
 TABLE = "lineitem"
@@ -43,9 +42,8 @@ def measure(server: Server, layout: Layout) -> Iterator[tuple[str, ...]]:
                 "table": f"{hive.database}.t{number}",
             }
             # A worker of its own, since one keeps the memory of all that it has done.
-            [program] = services.workers([queue := unique("q")], slots=1)
-            worker = replace(program, log=server.log, env=program.env | SETTINGS).start()
-            workers.callback(processes.stop, [worker])
+            options = ("--queue", queue := unique("q"), "--slots", 1)
+            worker = workers.enter_context(background("worker", *options, log=server.log))
             pipeline = save(copy({"connection": source, "table": f"{DATABASE}.{TABLE}"}, target, queue=queue))
             pipelines.append((pipeline, worker))
             wait(start(pipeline))

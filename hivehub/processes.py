@@ -1,12 +1,16 @@
 """Starting, awaiting and stopping the programs that HiveHub runs beside itself."""
 
+import ctypes
 import json
+import multiprocessing
 import os
+import signal
 import socket
 import subprocess
+import sys
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +19,8 @@ import psutil
 from connections.connectors.errors import Problem
 
 LOOPBACK = "127.0.0.1"
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_PR_SET_PDEATHSIG = 1
 
 
 class StartError(Problem):
@@ -69,6 +75,36 @@ class Program:
         return StartError(f"{self.name} {what_happened}. The end of {self.log}:\n{last_lines}")
 
 
+@dataclass(frozen=True, kw_only=True)
+class Fork(Program):
+    """A function, run in a copy of this process that shares its memory and does not outlive it."""
+
+    argv: list[str] = field(default_factory=list)
+    work: Callable[[], None]
+
+    def start(self) -> psutil.Process:  # type: ignore[override]
+        process = multiprocessing.get_context("fork").Process(target=self._live, name="MainProcess")
+        # Until the copy has shed this process's handlers.
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+        try:
+            process.start()
+        finally:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+        return psutil.Process(process.pid)
+
+    def _live(self) -> None:
+        os.setsid()
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+        try:
+            self.work()
+        except Exception:
+            sys.excepthook(*sys.exc_info())
+            sys.exit(1)
+
+
 def is_alive(process: psutil.Process) -> bool:
     with suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
@@ -94,25 +130,36 @@ def _started_after_boot(process: psutil.Process) -> float:
 
 
 def stop(processes: Iterable[psutil.Process], grace_seconds: float = 20) -> None:
-    """Ask the processes to end, then kill whatever is left of them and their children."""
+    with stopping(processes) as asked:
+        wait_for_end(asked, grace_seconds)
+
+
+@contextmanager
+def stopping(processes: Iterable[psutil.Process]) -> Iterator[list[psutil.Process]]:
+    """Ask the processes to end, and afterwards kill whatever is left of them and their children."""
     parents = [process for process in processes if is_alive(process)]
     family = list(parents)
     for process in parents:
         with suppress(psutil.NoSuchProcess):
             family += process.children(recursive=True)
             process.terminate()
-    _wait_for_end(parents, grace_seconds)
-    for process in family:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
-    _wait_for_end(family, 5)
-    psutil.wait_procs(parents, timeout=0)
+    try:
+        yield parents
+    finally:
+        for process in family:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        wait_for_end(family, 5)
+        psutil.wait_procs(parents, timeout=0)
 
 
-def _wait_for_end(processes: list[psutil.Process], seconds: float) -> None:
+def wait_for_end(processes: list[psutil.Process], seconds: float) -> bool:
     deadline = time.monotonic() + seconds
-    while any(map(is_alive, processes)) and time.monotonic() < deadline:
+    while any(map(is_alive, processes)):
+        if time.monotonic() >= deadline:
+            return False
         time.sleep(0.02)
+    return True
 
 
 def free_port() -> int:

@@ -1,32 +1,32 @@
 """The processes that make up a running HiveHub, and keeping them alive."""
 
 import logging
-import os
 import shutil
 import signal
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 import psutil
+from django import db
+from django.conf import settings
 from filelock import FileLock, Timeout
 
 from connections.connectors import network
 from connections.connectors.errors import Problem
 from hivehub import processes
 from hivehub.home import home
-from hivehub.processes import LOOPBACK, Program
+from hivehub.processes import LOOPBACK, STOP_SIGNALS, Fork, Program
 from hivehub.sandbox import downloads
 from hivehub.sandbox.control import Announce
+from hivehub.upkeep.logs import say
 
 FIRST_PORT = 8000
 STOP_SECONDS = 10
-_PYTHON = [sys.executable, "-P", "-m"]
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 logger = logging.getLogger(__name__)
 
@@ -50,19 +50,18 @@ class Site:
 
     @property
     def url(self) -> str:
-        own = f"http://{network.address(self.reachable_host, self.port)}"
-        return os.environ.get("HIVEHUB_URL", own).rstrip("/")
+        return settings.PUBLIC_URL or f"http://{network.address(self.reachable_host, self.port)}"
 
 
 @contextmanager
 def until_signalled() -> Iterator[None]:
     def stop(*signal_details: object) -> None:
         # A second Ctrl-C must not cut the cleaning up short.
-        for number in _SIGNALS:
+        for number in STOP_SIGNALS:
             signal.signal(number, lambda *details: None)
         raise KeyboardInterrupt
 
-    for number in _SIGNALS:
+    for number in STOP_SIGNALS:
         signal.signal(number, stop)
     with suppress(KeyboardInterrupt):
         yield
@@ -78,43 +77,26 @@ def only_server() -> Iterator[None]:
         yield
 
 
-def web_server(site: Site) -> Program:
-    options = ["--threads=16", "--workers=2", "--preload", "--log-level=warning", "--graceful-timeout=2"]
-    argv = [
-        *_PYTHON,
-        "gunicorn",
-        f"--bind={network.address(site.host, site.port)}",
-        *options,
-        "--no-control-socket",
-    ]
+def web_server(site: Site) -> Fork:
+    from hivehub import parts
+
+    parts.load(*parts.FOR_WEB)
     # Whoever listens beyond loopback without naming an address expects every name of this machine to work.
     is_open = site.host not in (LOOPBACK, "localhost", "::1")
-    is_named = os.environ.get("HIVEHUB_URL") or os.environ.get("HIVEHUB_ALLOWED_HOSTS")
-    env = {"HIVEHUB_ALLOWED_HOSTS": "*"} if is_open and not is_named else {}
-    return Program("The web server", [*argv, "hivehub.wsgi"], env=env)
+    is_named = bool(settings.NAMED_HOSTS)
+    server = parts.WebServer(network.address(site.host, site.port), answers_any_name=is_open and not is_named)
+    return Fork("The web server", work=server.run)
 
 
-def workers(queues: Sequence[str], slots: int | None = None, url: str = "") -> list[Program]:
-    """Short tasks have a process of their own, so that long Steps never hold them up."""
-    from django.conf import settings
+def workers(queues: Sequence[str], slots: int | None = None) -> list[Fork]:
+    from hivehub import parts
 
-    from connections.broker import QUICK_QUEUE
-    from pipelines.engine.dispatch import broker_queue
-
-    celery = [*_PYTHON, "celery", "--quiet", "--app=hivehub.celery", "worker"]
-    celery += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    steps = [
-        f"--queues={','.join(map(broker_queue, queues))}",
-        f"--concurrency={slots or settings.WORKER_SLOTS}",
-    ]
-    quick = [f"--queues={QUICK_QUEUE}", "--pool=threads", "--concurrency=16", "--prefetch-multiplier=0"]
-    env = {"C_FORCE_ROOT": "1", "CELERY_SKIP_CHECKS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    env |= {"HIVEHUB_URL": url} if url else {}
-    programs = [Program("The worker", [*celery, *steps, "--prefetch-multiplier=1"], env=env)]
+    parts.load(*parts.FOR_WORKERS)
+    forks = [Fork("The worker", work=partial(parts.work_on_steps, queues, slots or settings.WORKER_SLOTS))]
     # A worker on another queue may be on another network, where a Test would mislead.
     if "default" in queues:
-        programs.append(Program("The worker for short tasks", [*celery, *quick], env=env))
-    return programs
+        forks.append(Fork("The worker for short tasks", work=parts.work_on_short_tasks))
+    return forks
 
 
 def _private_redis(socket: Path) -> Program:
@@ -140,6 +122,7 @@ class Supervised:
         return self
 
     def _start(self, program: Program) -> None:
+        db.connections.close_all()  # a fork must not share them
         self._running[program.name] = process = program.start()
         if self._records:
             processes.remember(process, self._records / program.name)
@@ -167,13 +150,19 @@ class Supervised:
                 self._start(program)
 
     def __exit__(self, *exception: object) -> None:
-        processes.stop(self._running.values(), STOP_SECONDS)
+        with processes.stopping(self._running.values()) as asked, suppress(KeyboardInterrupt):
+            if processes.wait_for_end(asked, settings.HAND_BACK_SECONDS + 3):
+                return
+            say(f"Waiting up to {settings.STOP_SECONDS} s for work that cannot be handed back. Ctrl-C kills it.")
+            usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+            try:
+                processes.wait_for_end(asked, settings.STOP_SECONDS - settings.HAND_BACK_SECONDS + STOP_SECONDS)
+            finally:
+                signal.signal(signal.SIGINT, usual)
 
 
 def serve(site: Site, announce: Announce, on_ready: Callable[[], None]) -> None:
-    from django.conf import settings
-
-    from pipelines.engine import health
+    from pipelines.engine import health, scheduler
 
     records = home() / "processes"
     records.mkdir(exist_ok=True)
@@ -184,22 +173,31 @@ def serve(site: Site, announce: Announce, on_ready: Callable[[], None]) -> None:
         brokers = [] if settings.REDIS_URL else [_private_redis(socket)]
     socket.unlink(missing_ok=True)
     health.forget()
-    scheduler = Program("The scheduler", [*_PYTHON, "hivehub", "scheduler"], env={"HIVEHUB_URL": site.url})
-    programs = [*workers(["default"], url=site.url), web_server(site), scheduler]
-    with Supervised(brokers, records) as broker, Supervised(programs, records) as running:
-        with announce("Starting HiveHub"):
-            if brokers:
-                broker.wait_until(socket.exists)
-            else:
-                _check_redis()
-            running.wait_until(lambda: processes.is_listening(site.port, site.reachable_host))
-            running.wait_until(lambda: not health.complaints())
-        on_ready()
-        running.keep_alive(broker)
+    with Supervised(brokers, records) as broker:
+        at_work = [*workers(["default"]), Fork("The scheduler", work=scheduler.tick_for_ever)]
+        forks = [web_server(site), *(replace(fork, work=partial(_linking_to, site, fork.work)) for fork in at_work)]
+        if brokers:
+            broker.wait_until(socket.exists)
+        check_redis()
+        with Supervised(forks, records) as running:
+            with announce("Starting HiveHub"):
+                running.wait_until(lambda: processes.is_listening(site.port, site.reachable_host))
+                running.wait_until(lambda: not health.complaints())
+            on_ready()
+            running.keep_alive(broker)
 
 
-def _check_redis() -> None:
+def _linking_to(site: Site, work: Callable[[], None]) -> None:
+    """Alerts hold links, and have no request to take the address from."""
+    settings.PUBLIC_URL = site.url
+    work()
+
+
+def check_redis() -> None:
     from connections import broker
 
-    if broker.backlog(broker.QUICK_QUEUE) is None:
-        raise Problem("The Redis of REDIS_URL cannot be reached. Start it, or unset REDIS_URL to use a private one.")
+    if broker.backlog(broker.QUICK_QUEUE) is not None:
+        return
+    if settings.REDIS_URL:
+        raise Problem("The Redis of REDIS_URL cannot be reached. Start it, or correct the address or its password.")
+    raise Problem("There is no Redis. Set REDIS_URL to the one that all parts share, or start `hivehub serve` here.")

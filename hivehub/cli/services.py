@@ -1,8 +1,6 @@
 """Commands that run until they are stopped."""
 
-import os
-import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 
 import click
 
@@ -41,20 +39,23 @@ def demo(port: int | None) -> None:
 @in_home
 def serve(host: str, port: int | None) -> None:
     """Run the web server, a worker, the scheduler and a private Redis."""
+    from django.conf import settings
+
     from hivehub import services
 
     with services.until_signalled(), services.only_server():
         site = services.Site.choose(host, port)
-        services.serve(site, announce, lambda: _greet(site.url))
+        services.serve(site, nullcontext if settings.LOG_FORMAT == "json" else announce, lambda: _greet(site.url))
 
 
 def _greet(url: str, login: str = "") -> None:
     from accounts import first_admin
+    from hivehub.upkeep.logs import say
 
-    click.echo(f"\nHiveHub is ready at {click.style(url, bold=True)}")
+    say(f"\nHiveHub is ready at {click.style(url, bold=True)}")
     if link := first_admin.link():
-        click.echo(f"Create the first admin with this link, which works once:\n  {url}{link}")
-    click.echo(f"{login}Press Ctrl-C to stop.\n")
+        say(f"Create the first admin with this link, which works once:\n  {url}{link}")
+    say(f"{login}Press Ctrl-C to stop.\n")
 
 
 @click.command()
@@ -63,13 +64,14 @@ def _greet(url: str, login: str = "") -> None:
 @in_home
 def web(host: str, port: int | None) -> None:
     """Run the web server alone."""
+    from django import db
+
     from hivehub import services
 
-    site = services.Site.choose(host, port)
+    server = services.web_server(site := services.Site.choose(host, port))
     _greet(site.url)
-    sys.stdout.flush()
-    program = services.web_server(site)
-    os.execve(program.argv[0], program.argv, os.environ | program.env)
+    db.connections.close_all()  # before it forks
+    server.work()
 
 
 @click.command()
@@ -79,9 +81,11 @@ def web(host: str, port: int | None) -> None:
 def worker(queues: list[str], slots: int | None) -> None:
     """Run a worker alone."""
     from hivehub import services
+    from hivehub.upkeep.logs import say
 
+    services.check_redis()
     with services.until_signalled(), services.Supervised(services.workers(queues, slots)) as running:
-        click.echo(f"Working on queue {', '.join(queues)}. Press Ctrl-C to stop.")
+        say(f"Working on queue {', '.join(queues)}. Press Ctrl-C to stop.")
         running.keep_alive()
 
 
@@ -92,6 +96,7 @@ def scheduler() -> None:
     from hivehub import services
     from pipelines.engine.scheduler import tick_for_ever
 
+    services.check_redis()
     with services.until_signalled():
         tick_for_ever()
 

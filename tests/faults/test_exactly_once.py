@@ -1,15 +1,15 @@
 """Each mode by each route, struck by seeded faults while a writer changes the source. `make faults` runs them all."""
 
+import sys
 from collections import Counter
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from random import Random
 
 import pytest
 from django.utils import timezone
 
-from hivehub import processes, services
+from hivehub import processes
 from hivehub.home import home
 from pipelines.engine import sweep
 from pipelines.models import Installation, Leftover
@@ -42,9 +42,9 @@ ROOT = {"PYTHONPATH": str(Path(__file__).parents[2])}
 @pytest.fixture(scope="module")
 def queue(hub):
     """Served by a worker of its own, with tripwires."""
-    [usual] = services.workers([name := unique("q")], slots=2)
-    argv = [*usual.argv, "--include=tests.faults.tripwire"]
-    process = replace(usual, argv=argv, log=home() / "faults.log", env=usual.env | SETTINGS | ROOT).start()
+    wired = [sys.executable, "-c", "import tests.faults.tripwire, hivehub.cli; hivehub.cli.main()"]
+    argv = [*wired, "worker", "--queue", name := unique("q"), "--slots=2"]
+    process = processes.Program("The worker", argv, home() / "faults.log", SETTINGS | ROOT).start()
     yield name
     processes.stop([process])
 
