@@ -1,6 +1,6 @@
 """A Pipeline's definition, checked as far as can be without the database."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date, datetime, time
 from functools import cache, cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -11,6 +11,7 @@ from pydantic import Field, PrivateAttr, field_validator
 
 from connections.connectors.base import Traits, matching
 from pipelines.alert_rules import AlertRules
+from pipelines.name_variables import Filler
 from pipelines.parameters import Parameter
 from pipelines.schedules import Interval, Schedule
 from pipelines.schema import Fault, Invalid, Listed, Name, Schema, did_you_mean
@@ -58,6 +59,7 @@ class Definition(Schema):
 
     _steps: dict[str, Step] = PrivateAttr()
     _content: dict[str, Any] = PrivateAttr()
+    _variables: dict[str, str] = PrivateAttr()
 
     @field_validator("schedule")
     @classmethod
@@ -75,25 +77,32 @@ class Definition(Schema):
         raise ValueError(f"There is no such time zone. {remedy}")
 
     @classmethod
-    def parse(cls, content: Any) -> Definition:
-        definition = cls.checked(content)
+    def parse(cls, content: Any, variables: Mapping[str, str] | None = None) -> Definition:
+        filler = Filler(variables or {})
+        definition = cls.checked(filler.fill(cls, content))
         if not definition.steps:
             raise Invalid([Fault(("steps",), "Add at least one Step.")])
         StepOptions.checked(definition.defaults, ("defaults",))
         definition._content, definition._steps, faults = content, {}, []
         for name, step in definition.steps.items():
             try:
-                definition._steps[name] = parse_step(name, definition.defaults | step)
+                definition._steps[name] = parse_step(name, definition.defaults | step, filler)
             except Invalid as invalid:
                 faults += invalid.faults
         if faults := faults or [*definition._link_faults(), *definition._schedule_faults()]:
             raise Invalid(faults)
+        definition._variables = dict(sorted(filler.used.items()))
         return definition
 
     @property
     def content(self) -> dict[str, Any]:
         """As it was written."""
         return self._content
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """Those that were filled into the names of Connections and tables."""
+        return self._variables
 
     @property
     def zone(self) -> ZoneInfo:
@@ -168,11 +177,11 @@ class Definition(Schema):
             yield Fault(("steps", cycle[0], "after"), message)
 
 
-def parse_step(name: str, content: dict[str, Any]) -> Step:
+def parse_step(name: str, content: dict[str, Any], filler: Filler) -> Step:
     kinds = step_kinds()
     kind = str(content.get("kind") or "").strip().lower()
     if kind not in kinds:
         remedy = did_you_mean(kind, list(kinds), f"Choose from {', '.join(kinds)}.")
         problem = f"There is no kind of Step “{kind}”." if kind else "The Step needs a “kind”."
         raise Invalid([Fault(("steps", name, "kind"), f"{problem} {remedy}")])
-    return kinds[kind].checked(content | {"kind": kind}, ("steps", name))
+    return kinds[kind].checked(filler.fill(kinds[kind], content) | {"kind": kind}, ("steps", name))

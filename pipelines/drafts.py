@@ -7,7 +7,8 @@ from typing import Any
 
 from pipelines import library
 from pipelines.definition import Definition
-from pipelines.models import Draft, PipelineVersion
+from pipelines.models import Draft, PipelineVersion, Variable
+from pipelines.name_variables import Filler
 from pipelines.schema import Fault, Invalid, Templated, as_list
 from pipelines.steps import step_kinds
 from pipelines.steps.base import Step
@@ -22,6 +23,8 @@ class Editing:
 
     @classmethod
     def begin(cls, user_id: Any, base: PipelineVersion | None = None) -> Editing:
+        if base:
+            library.refuse_read_only(base.pipeline)
         content = base.content if base else json.dumps({"steps": {}})
         return cls(Draft.objects.create(user_id=user_id, base=base, content=content))
 
@@ -35,6 +38,11 @@ class Editing:
 
     def whole_step(self, name: str) -> Content:
         return (self.content.get("defaults") or {}) | self.steps[name]
+
+    def filled_step(self, name: str) -> Content:
+        """With real names of Connections and tables, for previews."""
+        step = self.whole_step(name)
+        return Filler(Variable.objects.for_names_in(step)).fill(self.kind(name), step)
 
     def kind(self, name: str) -> type[Step]:
         return step_kinds()[self.steps[name]["kind"].strip().lower()]

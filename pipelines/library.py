@@ -1,27 +1,33 @@
-"""Saving, applying and deleting Pipelines, for the browser and the command line alike."""
+"""Saving, applying and deleting Pipelines, for the browser, the API and the command line alike."""
 
 import json
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
-from accounts.models import User, audit
+from accounts.models import audit
 from connections.connectors.base import Connector, Traits
 from connections.connectors.errors import Problem
 from connections.models import Connection
+from pipelines import permissions
 from pipelines.definition import Definition
 from pipelines.engine import firing, states
 from pipelines.models import ACTIVE, Pipeline, PipelineVersion, Pool, Status, Variable
+from pipelines.name_variables import mentioned_in
 from pipelines.schema import Fault, Invalid, Place, Schema, did_you_mean
 from pipelines.steps.base import NamesPipeline, Step
 from pipelines.templating.names import template_faults
 from pipelines.yaml_files import Document
 
 
+class Conflict(Problem):
+    """It would undo or repeat what someone else has done."""
+
+
 def check(content: Any, coming: Collection[str] = ()) -> Definition:
     """`coming` names the Pipelines that are being saved along with this one."""
-    definition = Definition.parse(content)
+    definition = Definition.parse(content, Variable.objects.for_names_in(content))
     variables = list(Variable.objects.values_list("name", flat=True))
     if faults := [
         *(list(_reference_faults(definition)) or _misfits(definition)),
@@ -49,6 +55,8 @@ def _connections(definition: Definition) -> Iterator[tuple[Place, str, type[Conn
 def _reference_faults(definition: Definition) -> Iterator[Fault]:
     for place, name, kind in _connections(definition):
         try:
+            if "{" in name:
+                raise Problem(_why_unfilled(name))
             Connection.objects.named(name, kind)
         except Problem as problem:
             yield Fault(place, problem.message)
@@ -57,6 +65,17 @@ def _reference_faults(definition: Definition) -> Iterator[Fault]:
         if (pool := definition.step(name).pool) and pool not in pools:
             remedy = did_you_mean(pool, pools, "Add it under Settings, or with `hivehub pools set`.")
             yield Fault(("steps", name, "pool"), f"There is no pool “{pool}”. {remedy}")
+
+
+def _why_unfilled(name: str) -> str:
+    for wanted in sorted(mentioned_in(name)):
+        if not (variable := Variable.objects.filter(name=wanted).first()):
+            return f"There is no variable “{wanted}”. Add it under Settings, or with `hivehub variables set`."
+        if variable.is_secret:
+            return f"Variable “{wanted}” is secret, and a Connection's name is shown. Use another variable."
+        if "{" in variable.value or not variable.value.strip():
+            return f"Variable “{wanted}” does not hold a name. Set it to one."
+    return "A Connection is chosen before any Run, so its name may hold only variables, written as {{ var.NAME }}."
 
 
 def _misfits(definition: Definition) -> Iterator[Fault]:
@@ -77,74 +96,122 @@ def _pipeline_faults(definition: Definition, coming: Collection[str]) -> Iterato
                 yield Fault(("steps", name, *place), problem.message)
 
 
-def _refuse_admins_steps(definition: Definition, actor: str) -> None:
-    """Every part of a Pipeline has a say in what such a Step does, so the whole is for admins."""
-    guarded = [name for name in definition.steps if definition.step(name).is_for_admins]
-    if guarded and User.objects.filter(username=actor, is_superuser=False).exists():
-        raise Invalid([Fault(("steps", guarded[0]), "Only an admin may save a Pipeline with this Step. Ask one.")])
+def refuse_read_only(pipeline: Pipeline) -> None:
+    if pipeline.is_read_only:
+        raise Conflict(
+            f"“{pipeline}” is read-only, since it is kept in {pipeline.repository}. "
+            f"Change {pipeline.file} there, and apply it."
+        )
 
 
 @transaction.atomic
 def save(
-    content: Any, actor: str, pipeline: Pipeline | None = None, coming: Collection[str] = ()
+    content: Any, actor: str, pipeline: Pipeline | None = None, coming: Collection[str] = (), note: str = ""
 ) -> tuple[Pipeline, str]:
     """Returns the Pipeline, and whether it was created, updated or unchanged. Given `pipeline`, it may be renamed."""
     definition = check(content, coming)
-    namesake = Pipeline.objects.filter(name__iexact=definition.pipeline).first()
+    namesake = Pipeline.objects.select_for_update().filter(name__iexact=definition.pipeline).first()
+    taken = Invalid([Fault(("pipeline",), f"There is already a Pipeline “{definition.pipeline}”. Choose another name.")])
     if pipeline and namesake and namesake != pipeline:
-        raise Invalid([Fault(("pipeline",), f"There is already a Pipeline “{namesake}”. Choose another name.")])
+        raise taken
     pipeline = namesake or pipeline or Pipeline()
     previous = pipeline.current
     if previous and previous.definition.content == content:
         return pipeline, "unchanged"
-    _refuse_admins_steps(definition, actor)
-    pipeline.name = definition.pipeline
-    pipeline.save(update_fields=["name"] if pipeline.id else None)
-    number = previous.number + 1 if previous else 1
-    pipeline.current = pipeline.versions.create(number=number, content=json.dumps(content), author=actor)
-    pipeline.save(update_fields=["current"])
-    pipeline.connections.set(Connection.objects.named(name, kind) for _, name, kind in _connections(definition))
-    if not previous or previous.definition.timing != definition.timing:
-        firing.plan_next(pipeline)
-    states.admit_runs(pipeline)
+    if previous:
+        refuse_read_only(pipeline)
+        permissions.check_edit(actor, pipeline)
+    permissions.check_save(actor, definition, _connections_of(definition))
+    pipeline.name, pipeline.is_edited_since_applied = definition.pipeline, bool(pipeline.repository)
+    try:
+        pipeline.save(update_fields=["name", "is_edited_since_applied"] if pipeline.id else None)
+    except IntegrityError:
+        raise taken from None
+    _add_version(pipeline, definition, actor, note)
     outcome = "updated" if previous else "created"
-    audit(actor, f"{outcome} a Pipeline", pipeline)
+    audit(actor, f"{outcome} a Pipeline", pipeline, {"version": (previous and previous.number, pipeline.version.number)})
     return pipeline, outcome
 
 
+def _connections_of(definition: Definition) -> list[Connection]:
+    return [Connection.objects.named(*pair) for pair in {(name, kind) for _, name, kind in _connections(definition)}]
+
+
+def _add_version(pipeline: Pipeline, definition: Definition, author: str, note: str) -> None:
+    previous = pipeline.current
+    pipeline.current = pipeline.versions.create(
+        number=previous.number + 1 if previous else 1,
+        content=json.dumps(definition.content),
+        variables=json.dumps(definition.variables),
+        author=author,
+        note=note,
+    )
+    pipeline.save(update_fields=["current"])
+    pipeline.connections.set(_connections_of(definition))
+    if not previous or previous.definition.timing != definition.timing:
+        firing.plan_next(pipeline)
+    states.admit_runs(pipeline)
+
+
 @transaction.atomic
-def save_edit(content: Any, actor: str, base: PipelineVersion | None) -> Pipeline:
-    """For the browser, where nobody means to overwrite what they have not seen."""
+def save_edit(content: Any, actor: str, base: PipelineVersion | None, note: str = "") -> tuple[Pipeline, str]:
+    """For those who mean to overwrite `base`, and nothing that they have not seen."""
     if not base:
-        return save(content, actor, Pipeline())[0]
-    pipeline = Pipeline.objects.get(id=base.pipeline_id)
-    if pipeline.current != base:
-        author = pipeline.version.author
-        raise Problem(f"{author} saved “{pipeline}” while you were editing. Open it again, and repeat your change.")
-    return save(content, actor, pipeline)[0]
+        return save(content, actor, Pipeline(), note=note)
+    pipeline = Pipeline.objects.select_for_update().get(id=base.pipeline_id)
+    if (now := pipeline.version).content != base.content and now.definition.content != content:
+        raise Conflict(
+            f"{now.author} saved {now} of “{pipeline}”, and your change is to {base}. Look at theirs, then repeat yours."
+        )
+    return save(content, actor, pipeline, note=note)
+
+
+def restore(version: PipelineVersion, actor: str, base: PipelineVersion) -> tuple[Pipeline, str]:
+    """As a further version. The Pipeline keeps the name that it has now."""
+    content = version.definition.content | {"pipeline": base.definition.content["pipeline"]}
+    try:
+        return save_edit(content, actor, base, f"Restored {version}")
+    except Invalid as invalid:
+        raise Problem(f"Version {version.number} cannot be restored as things are now.", invalid) from None
+
+
+def follow_variable(name: str, actor: str) -> None:
+    """Each Pipeline that has this variable in a name gets a new version, so that its Runs keep their own."""
+    using = PipelineVersion.objects.filter(variables__contains=f'"{name}":')
+    for pipeline in Pipeline.objects.select_for_update().filter(current__in=using):
+        try:
+            definition = check(pipeline.definition.content)
+        except Invalid as invalid:
+            raise Problem(f"That would break Pipeline {pipeline}, so “{name}” stays as it was.", invalid) from None
+        if definition.variables != pipeline.definition.variables:
+            # The author stays, since a Run may use only the Connections that its author may.
+            _add_version(pipeline, definition, pipeline.version.author, f"{actor} changed variable {name}")
 
 
 @transaction.atomic
 def apply(documents: list[Document], actor: str) -> list[tuple[Pipeline, str]]:
     """Saves all of them or none."""
-    saved: list[tuple[Pipeline, str]] = []
+    saved: dict[Pipeline, str] = {}
     complaints: list[str] = []
-    coming = {str(d.content.get("pipeline")).lower() for d in documents if isinstance(d.content, dict)}
+    coming = {document.name.lower() for document in documents}
     for document in documents:
         try:
-            pipeline, outcome = save(document.content, actor, coming=coming)
-            if any(pipeline == earlier for earlier, _ in saved):
+            pipeline, outcome = save(document.content, actor, coming=coming, note=f"Applied from {document.origin}")
+            if pipeline in saved:
                 raise Invalid([Fault(("pipeline",), f"“{pipeline}” is defined twice. Rename or remove one.")])
-            saved.append((pipeline, outcome))
+            saved[pipeline] = outcome
         except Invalid as invalid:
             complaints += map(document.locate, invalid.faults)
     if complaints:
         raise Problem("\n".join(complaints))
-    return saved
+    return list(saved.items())
 
 
 @transaction.atomic
 def delete(pipeline: Pipeline, actor: str) -> None:
+    states.lock(pipeline.id)
+    refuse_read_only(pipeline)
+    permissions.check_edit(actor, pipeline)
     if unfinished := pipeline.runs.filter(status__in=[*ACTIVE, Status.NEEDS_ATTENTION]).first():
         raise Problem(f"{unfinished} of “{pipeline}” is not over. Cancel or resolve it first.")
     audit(actor, "deleted a Pipeline", pipeline)

@@ -28,6 +28,7 @@ def set_variable(name: str, value: str, is_secret: bool, actor: str) -> None:
     values = {"sealed_value": encryption.seal_json(value), "is_secret": is_secret}
     Variable.objects.update_or_create(name=name, defaults=values)
     audit(actor, "set a variable", name)
+    library.follow_variable(name, actor)
 
 
 @transaction.atomic

@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from pipelines.schema import Fault, Place
 LARGEST_FILE = 2 << 20
 MOST_VALUES = 200_000
 DEEPEST = 30
+type Scripts = Path | Mapping[str, str] | None
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 
 
@@ -27,6 +28,13 @@ class Document:
     origin: str
     content: Any = None
     lines: dict[Place, int] = field(default_factory=dict)
+    # By each `sql_file`, what it held.
+    scripts: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        """The Pipeline's, before anything is checked."""
+        return str(self.content.get("pipeline", "")).strip() if isinstance(self.content, dict) else ""
 
     def locate(self, fault: Fault) -> str:
         place = fault.place
@@ -35,8 +43,8 @@ class Document:
         return f"{self.origin}, line {self.lines[place]}: {fault}"
 
 
-def read(source: bytes | str, origin: str, folder: Path | None = None) -> list[Document]:
-    """`folder` is where the scripts that `sql_file` names are."""
+def read(source: bytes | str, origin: str, scripts: Scripts = None) -> list[Document]:
+    """`scripts` are those that `sql_file` may name: a folder, or their texts by name."""
     if len(source) > LARGEST_FILE:
         raise Problem(f"{origin} is over {LARGEST_FILE >> 20} MB. Split it into several files.")
     try:
@@ -51,11 +59,11 @@ def read(source: bytes | str, origin: str, folder: Path | None = None) -> list[D
     except RecursionError:
         raise Problem(f"{origin} is nested more than {DEEPEST} levels deep. Flatten it.") from None
     if documents := [document for document in documents if document.content is not None]:
-        return [_with_scripts(document, folder) for document in documents]
+        return [_with_scripts(document, scripts) for document in documents]
     raise Problem(f"{origin} holds no Pipeline. It should start with “pipeline: NAME”.")
 
 
-def _with_scripts(document: Document, folder: Path | None) -> Document:
+def _with_scripts(document: Document, scripts: Scripts) -> Document:
     """A script is stored with the Pipeline, so that a Run does not depend on a file that may change."""
     steps = document.content.get("steps") if isinstance(document.content, dict) else None
     if not isinstance(steps, dict):
@@ -64,7 +72,7 @@ def _with_scripts(document: Document, folder: Path | None) -> Document:
         if isinstance(step, dict) and "sql_file" in step:
             place = ("steps", name, "sql_file")
             try:
-                script = _read_script(step, folder)
+                script = document.scripts[str(step["sql_file"])] = _script(step, scripts)
             except Problem as problem:
                 raise Problem(document.locate(Fault(place, problem.message))) from None
             steps[name] = dict(("sql", script) if key == "sql_file" else (key, step[key]) for key in step)
@@ -72,12 +80,20 @@ def _with_scripts(document: Document, folder: Path | None) -> Document:
     return document
 
 
-def _read_script(step: dict[str, Any], folder: Path | None) -> str:
+def _script(step: dict[str, Any], scripts: Scripts) -> str:
     if "sql" in step:
         raise Problem("Give either “sql” or “sql_file”.")
-    if not folder:
+    name = str(step["sql_file"])
+    if isinstance(scripts, Path):
+        return _read_script(scripts / name, scripts)
+    if scripts is None:
         raise Problem("This works only with `hivehub apply`. Paste the script under “sql”.")
-    path = folder / str(step["sql_file"])
+    if name not in scripts:
+        raise Problem(f"“{name}” was not sent with the file. Add it to “scripts”.")
+    return scripts[name]
+
+
+def _read_script(path: Path, folder: Path) -> str:
     try:
         if not path.resolve().is_relative_to(folder.resolve()):
             raise Problem("The script must be beside the YAML file, or in a folder below it. Move it there.")

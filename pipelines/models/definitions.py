@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from collections.abc import Collection
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ from django.urls import reverse
 from connections import encryption
 from connections.connectors.errors import Problem
 from connections.models import Connection
+from pipelines.name_variables import mentioned_in
 
 if TYPE_CHECKING:
     from pipelines.definition import Definition
@@ -27,6 +29,9 @@ class PipelineQuerySet(models.QuerySet["Pipeline"]):
         remedy = f"Did you mean “{nearest[0]}”?" if nearest else "Create or apply it first."
         raise Problem(f"There is no Pipeline “{name}”. {remedy}")
 
+    def named_any(self, lowered: Collection[str]) -> PipelineQuerySet:
+        return self.alias(lowered=Lower("name")).filter(lowered__in=lowered)
+
 
 class Pipeline(models.Model):
     name = models.CharField(max_length=100)
@@ -34,6 +39,11 @@ class Pipeline(models.Model):
     connections = models.ManyToManyField(Connection, related_name="pipelines")
     is_paused = models.BooleanField(default=False)
     next_run_at = models.DateTimeField(null=True, db_index=True)
+    # Where it was last applied from, if anywhere.
+    repository = models.CharField(max_length=300, blank=True)
+    file = models.TextField(blank=True)
+    is_read_only = models.BooleanField(default=False)
+    is_edited_since_applied = models.BooleanField(default=False)
 
     objects = PipelineQuerySet.as_manager()
 
@@ -64,6 +74,10 @@ class PipelineVersion(models.Model):
     number = models.PositiveIntegerField()
     # JSON as text, since PostgreSQL's own JSON type would reorder the Steps.
     content = models.TextField()
+    # JSON of the variables in its names of Connections and tables, with the values that they had.
+    variables = models.TextField(default="{}")
+    # How it came about, if not in the editor.
+    note = models.TextField(blank=True)
     author = models.CharField(max_length=150)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -73,16 +87,19 @@ class PipelineVersion(models.Model):
     def __str__(self) -> str:
         return f"version {self.number}"
 
+    def get_absolute_url(self) -> str:
+        return f"{reverse('pipeline-versions', args=[self.pipeline.name])}?number={self.number}"
+
     @property
     def definition(self) -> Definition:
-        return _parse(self.content)
+        return _parse(self.content, self.variables)
 
 
 @lru_cache(maxsize=2048)
-def _parse(content: str) -> Definition:
+def _parse(content: str, variables: str) -> Definition:
     from pipelines.definition import Definition
 
-    return Definition.parse(json.loads(content))
+    return Definition.parse(json.loads(content), json.loads(variables))
 
 
 class Draft(models.Model):
@@ -98,10 +115,18 @@ class Draft(models.Model):
         return str(self.id)
 
 
+class VariableQuerySet(models.QuerySet["Variable"]):
+    def for_names_in(self, content: object) -> dict[str, str]:
+        """The values that a definition's names may call for. No secret is among them."""
+        return {v.name: v.value for v in self.filter(name__in=mentioned_in(json.dumps(content)), is_secret=False)}
+
+
 class Variable(models.Model):
     name = models.CharField(max_length=100, unique=True)
     sealed_value = models.TextField()
     is_secret = models.BooleanField(default=False)
+
+    objects = VariableQuerySet.as_manager()
 
     class Meta:
         ordering = ["name"]

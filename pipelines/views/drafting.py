@@ -58,7 +58,10 @@ def schedule_context(editing: Editing) -> dict[str, Any]:
 
 def save_draft(request: HttpRequest, editing: Editing) -> HttpResponse:
     actor = request.user.get_username()
-    pipeline = library.save_edit(editing.content, actor, editing.draft.base)
+    try:
+        pipeline, _ = library.save_edit(editing.content, actor, editing.draft.base)
+    except library.Conflict:
+        return go_to(request, reverse("draft-merge", args=[editing.id]))
     editing.draft.delete()
     if "run" not in request.POST:
         messages.success(request, f"Saved “{pipeline}”.")

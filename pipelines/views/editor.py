@@ -16,7 +16,6 @@ from connections.connectors.errors import Problem
 from connections.validation import REQUIRED
 from connections.views.editing import go_to
 from pipelines import library, yaml_files
-from pipelines.definition import parse_step
 from pipelines.drafts import Editing
 from pipelines.drawing import graph
 from pipelines.forms import ContentForm, PipelineForm, StepForm, parameter_rows, write_parameters
@@ -68,7 +67,7 @@ def _act(request: HttpRequest, editing: Editing, name: str) -> HttpResponse | No
     if "save" in posted or "run" in posted:
         return save_draft(request, editing)
     if "look" in posted and name:
-        choice = DropPartitions.checked(editing.whole_step(name)).choice(preview_renderer(editing, timezone.now()))
+        choice = DropPartitions.checked(editing.filled_step(name)).choice(preview_renderer(editing, timezone.now()))
         return errands.start(request, chosen, choice, template="editor/doomed.html")
     if kind := posted.get("add"):
         if kind not in step_kinds():
@@ -124,7 +123,7 @@ def _context(editing: Editing, name: str, form: ContentForm) -> dict[str, Any]:
 
 def _sql_preview(editing: Editing, name: str) -> str:
     try:
-        return parse_step(name, editing.whole_step(name)).preview(preview_renderer(editing, timezone.now()))
+        return editing.kind(name).checked(editing.filled_step(name)).preview(preview_renderer(editing, timezone.now()))
     except Invalid:
         return ""
     except Problem as problem:

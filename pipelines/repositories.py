@@ -1,0 +1,134 @@
+"""Applying the files of a repository: whose each Pipeline is, which are read-only, and which are to go."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Literal, TypedDict, cast
+
+from django.db import transaction
+
+from accounts.models import audit
+from connections.connectors.errors import Problem
+from pipelines import library, permissions
+from pipelines.engine import firing
+from pipelines.models import Pipeline, PipelineVersion
+from pipelines.steps.base import NamesPipeline
+from pipelines.versions import diffs
+from pipelines.yaml_files import Document
+
+# Files outside Git count as the repository file://HOST, which gives way to any other.
+_LOOSE = "file://"
+type Outcome = Literal["created", "updated", "unchanged", "deleted", "kept"]
+
+
+@dataclass(frozen=True)
+class Options:
+    repository: str = ""
+    dry_run: bool = False
+    paused: bool = False
+    # None leaves each Pipeline as it is.
+    read_only: bool | None = None
+    take_over: bool = False
+    prune: bool = False
+    # None stands for all of the repository's.
+    prune_files: Collection[str] | None = None
+
+
+class Change(TypedDict):
+    pipeline: str
+    outcome: Outcome
+    notes: list[str]
+    diff: str
+
+
+@transaction.atomic
+def apply(documents: list[tuple[str, Document]], actor: str, options: Options) -> list[Change]:
+    """Each document comes with its file's path in the repository. A dry run does it all, and then takes it back."""
+    if (options.prune or options.read_only) and not options.repository:
+        raise Problem("To prune, or to make Pipelines read-only, name the repository that they are kept in.")
+    wanted = {document.name.lower() for _, document in documents}
+    locked = Pipeline.objects.named_any(wanted).select_for_update().prefetch_related("current")
+    known = {pipeline.name.lower(): pipeline for pipeline in locked}
+    own = {name for name in wanted if options.repository and (name not in known or _claims(known[name], options))}
+    Pipeline.objects.named_any(own).update(is_read_only=False)
+    saved = library.apply([document for _, document in documents], actor)
+    changes = []
+    for (file, document), (pipeline, outcome) in zip(documents, saved, strict=True):
+        before = known.get(document.name.lower())
+        notes = list(_overwritten(before)) if before and outcome == "updated" else []
+        if not before and options.paused:
+            firing.set_paused(pipeline, True, actor)
+            notes.append("paused")
+        if document.name.lower() in own:
+            notes += _record(pipeline, before or Pipeline(), file, actor, options)
+        changes.append(_change(pipeline.name, cast(Outcome, outcome), notes, before and before.version, pipeline.version))
+    if options.prune:
+        changes += _prune(wanted, actor, options)
+    transaction.set_rollback(options.dry_run)
+    return changes
+
+
+def _change(
+    name: str, outcome: Outcome, notes: list[str], old: PipelineVersion | None, new: PipelineVersion | None
+) -> Change:
+    return {"pipeline": name, "outcome": outcome, "notes": notes, "diff": diffs.between(old, new)}
+
+
+def _claims(pipeline: Pipeline, options: Options) -> bool:
+    """Whether the Pipeline is the repository's from now on. If not, the file counts as an edit by hand."""
+    if pipeline.repository in ("", options.repository) or options.take_over:
+        return True
+    if not pipeline.is_read_only and pipeline.repository.startswith(_LOOSE):
+        return True
+    if not pipeline.is_read_only and options.repository.startswith(_LOOSE) and options.read_only is None:
+        return False
+    raise library.Conflict(
+        f"“{pipeline}” is kept in {pipeline.repository}, as {pipeline.file}. "
+        "Give yours another name, or move it here with --take-over."
+    )
+
+
+def _overwritten(before: Pipeline) -> Iterator[str]:
+    if before.is_edited_since_applied:
+        yield f"replaces {before.version}, an edit by {before.version.author}"
+
+
+def _record(pipeline: Pipeline, before: Pipeline, file: str, actor: str, options: Options) -> list[str]:
+    is_read_only = before.is_read_only if options.read_only is None else options.read_only
+    Pipeline.objects.filter(id=pipeline.id).update(
+        repository=options.repository, file=file, is_read_only=is_read_only, is_edited_since_applied=False
+    )
+    changed = {"repository": (before.repository, options.repository), "read-only": (before.is_read_only, is_read_only)}
+    if before.id and any(old != new for old, new in changed.values()):
+        permissions.check_edit(actor, pipeline)
+        audit(actor, "changed where a Pipeline is kept", pipeline, changed)
+    notes = [f"taken over from {before.repository}"] if before.repository not in ("", options.repository) else []
+    return notes + (["read-only" if is_read_only else "editable"] if is_read_only != before.is_read_only else [])
+
+
+def _prune(wanted: set[str], actor: str, options: Options) -> Iterator[Change]:
+    files = None if options.prune_files is None else set(options.prune_files)
+    gone = []
+    for pipeline in Pipeline.objects.select_for_update().filter(repository=options.repository):
+        if pipeline.name.lower() in wanted or (files is not None and pipeline.file not in files):
+            continue
+        if pipeline.is_edited_since_applied:
+            note = f"{pipeline.version.author} has edited it since it was applied, so delete it by hand"
+            yield _change(pipeline.name, "kept", [note], None, None)
+        else:
+            gone.append(pipeline)
+    _refuse_to_strand(gone)
+    for pipeline in gone:
+        yield _change(pipeline.name, "deleted", [], pipeline.version, None)
+        pipeline.is_read_only = False
+        library.delete(pipeline, actor)
+
+
+def _refuse_to_strand(gone: list[Pipeline]) -> None:
+    if not (names := {pipeline.name.lower() for pipeline in gone}):
+        return
+    staying = Pipeline.objects.exclude(id__in=[pipeline.id for pipeline in gone])
+    for pipeline in staying.select_related("current").filter(current__content__icontains="_pipeline"):
+        for step in map(pipeline.definition.step, pipeline.definition.steps):
+            for _, other, _ in step.marked(NamesPipeline):
+                if other.lower() in names:
+                    raise Problem(f"“{other}” cannot be pruned while Pipeline {pipeline} names it. Change that first.")
