@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from accounts.models import User
 from pipelines import library
 from pipelines.definition import Definition
 from pipelines.models import Draft, PipelineVersion, Variable
@@ -24,7 +25,7 @@ class Editing:
     @classmethod
     def begin(cls, user_id: Any, base: PipelineVersion | None = None) -> Editing:
         if base:
-            library.refuse_read_only(base.pipeline)
+            library.check_editable(base.pipeline, User.objects.get(pk=user_id).username)
         content = base.content if base else json.dumps({"steps": {}})
         return cls(Draft.objects.create(user_id=user_id, base=base, content=content))
 

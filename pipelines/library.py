@@ -96,7 +96,8 @@ def _pipeline_faults(definition: Definition, coming: Collection[str]) -> Iterato
                 yield Fault(("steps", name, *place), problem.message)
 
 
-def refuse_read_only(pipeline: Pipeline) -> None:
+def check_editable(pipeline: Pipeline, actor: str) -> None:
+    permissions.check_edit(actor, pipeline)
     if pipeline.is_read_only:
         raise Conflict(
             f"“{pipeline}” is read-only, since it is kept in {pipeline.repository}. "
@@ -119,8 +120,7 @@ def save(
     if previous and previous.definition.content == content:
         return pipeline, "unchanged"
     if previous:
-        refuse_read_only(pipeline)
-        permissions.check_edit(actor, pipeline)
+        check_editable(pipeline, actor)
     permissions.check_save(actor, definition, _connections_of(definition))
     pipeline.name, pipeline.is_edited_since_applied = definition.pipeline, bool(pipeline.repository)
     try:
@@ -210,8 +210,7 @@ def apply(documents: list[Document], actor: str) -> list[tuple[Pipeline, str]]:
 @transaction.atomic
 def delete(pipeline: Pipeline, actor: str) -> None:
     states.lock(pipeline.id)
-    refuse_read_only(pipeline)
-    permissions.check_edit(actor, pipeline)
+    check_editable(pipeline, actor)
     if unfinished := pipeline.runs.filter(status__in=[*ACTIVE, Status.NEEDS_ATTENTION]).first():
         raise Problem(f"{unfinished} of “{pipeline}” is not over. Cancel or resolve it first.")
     audit(actor, "deleted a Pipeline", pipeline)

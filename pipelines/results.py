@@ -88,13 +88,25 @@ def _tagged(value: Any) -> dict[str, str]:
     raise TypeError(f"It holds a {type(value).__name__}.")
 
 
-def unpack(packed: str) -> Any:
-    def untag(found: dict[str, Any]) -> Any:
-        if found.get(_TAG) == "Row":
-            return Row(found["cells"], found["positions"])
-        return _PARSERS[found[_TAG]](found["text"]) if found.get(_TAG) in _PARSERS else found
+def _untagged(found: dict[str, Any]) -> Any:
+    if found.get(_TAG) == "Row":
+        return Row(found["cells"], found["positions"])
+    return _PARSERS[found[_TAG]](found["text"]) if found.get(_TAG) in _PARSERS else found
 
-    return json.loads(packed, object_hook=untag)
+
+_DECODER = json.JSONDecoder(object_hook=_untagged)
+
+
+def unpack(packed: str) -> Any:
+    return _DECODER.decode(packed)
+
+
+def unpack_value(start: str) -> Any:
+    """From the start of a packed result. Raises ValueError if that ends within the value."""
+    value, end = _DECODER.raw_decode(start, 1)
+    if not start.startswith(",", end):
+        raise ValueError("The value may go on.")
+    return value
 
 
 def pack_result(result: StepResult) -> str:

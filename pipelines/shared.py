@@ -18,17 +18,19 @@ MOST_SLOTS = 10_000
 
 
 @transaction.atomic
-def set_variable(name: str, value: str, is_secret: bool, actor: str) -> None:
+def set_variable(name: str, value: str, is_secret: bool, actor: str) -> Variable:
     """A secret variable stays secret."""
     if not re.fullmatch(r"[A-Za-z]\w{0,99}", name, re.ASCII):
         raise Problem("A variable's name starts with a letter, and has up to 100 letters, digits and _.")
     if len(value) > LONGEST_VALUE:
         raise Problem(f"A variable holds at most {LONGEST_VALUE:,} characters. Give a shorter value.")
-    is_secret = is_secret or Variable.objects.filter(name=name, is_secret=True).exists()
+    before = Variable.objects.filter(name=name).first()
+    is_secret = is_secret or bool(before and before.is_secret)
     values = {"sealed_value": encryption.seal_json(value), "is_secret": is_secret}
-    Variable.objects.update_or_create(name=name, defaults=values)
-    audit(actor, "set a variable", name)
+    variable, _ = Variable.objects.update_or_create(name=name, defaults=values)
+    audit(actor, "set a variable", name, {"value": ("", "changed") if is_secret else (before and before.value, value)})
     library.follow_variable(name, actor)
+    return variable
 
 
 @transaction.atomic
@@ -37,8 +39,9 @@ def set_pool(name: str, slots: int, actor: str) -> None:
         raise Problem(f"That cannot be a pool's name. {NAME_RULE}")
     if not 1 <= slots <= MOST_SLOTS:
         raise Problem(f"Give a pool between 1 and {MOST_SLOTS:,} slots.")
+    before = Pool.objects.filter(name=name).values_list("slots", flat=True).first()
     Pool.objects.update_or_create(name=name, defaults={"slots": slots})
-    audit(actor, "set a pool", name)
+    audit(actor, "set a pool", name, {"slots": (before, slots)})
     states.fill_pool(name)
 
 

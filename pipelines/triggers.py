@@ -16,17 +16,14 @@ from pipelines.models.triggers import TriggerKey
 
 
 @transaction.atomic
-def start_once(
-    pipeline: Pipeline, key: str, actor: str, params: Mapping[str, Any], day: date | None
-) -> tuple[Run, bool]:
-    """Also returns whether the Run is new."""
+def start_once(pipeline: Pipeline, key: str, actor: str, params: Mapping[str, Any], day: date | None) -> Run:
     permissions.check_run(actor, pipeline)
     digest = hashlib.sha256(json.dumps([params, str(day)], sort_keys=True).encode()).hexdigest()
     states.lock(pipeline.id)
     if earlier := TriggerKey.objects.select_related("run").filter(pipeline=pipeline, key=key).first():
         if earlier.digest != digest:
             raise Conflict(f"That key started {earlier.run} with other parameters or another date. Use a new key.")
-        return earlier.run, False
+        return earlier.run
     run = commands.start(pipeline, actor, params, day)
     TriggerKey.objects.create(pipeline=pipeline, key=key, run=run, digest=digest)
-    return run, True
+    return run

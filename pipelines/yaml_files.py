@@ -43,10 +43,19 @@ class Document:
         return f"{self.origin}, line {self.lines[place]}: {fault}"
 
 
-def read(source: bytes | str, origin: str, scripts: Scripts = None) -> list[Document]:
-    """`scripts` are those that `sql_file` may name: a folder, or their texts by name."""
+def decoded(source: bytes | str, origin: str) -> str:
     if len(source) > LARGEST_FILE:
         raise Problem(f"{origin} is over {LARGEST_FILE >> 20} MB. Split it into several files.")
+    try:
+        # YAML tells its encoding as JSON does.
+        return source if isinstance(source, str) else source.decode(json.detect_encoding(source))
+    except UnicodeDecodeError:
+        raise Problem(f"{origin} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def read(source: bytes | str, origin: str, scripts: Scripts = None) -> list[Document]:
+    """`scripts` are those that `sql_file` may name: a folder, or their texts by name."""
+    source = decoded(source, origin)
     try:
         converter = _Converter(origin)
         documents = [converter.document(node) for node in YAML(typ="safe", pure=True).compose_all(source)]
@@ -55,12 +64,24 @@ def read(source: bytes | str, origin: str, scripts: Scripts = None) -> list[Docu
         remedy = "Indent with spaces, not tabs." if "'\\t'" in error.problem else "Check the indentation and quotes."
         raise Problem(f"{origin}, line {line}: this is not valid YAML ({error.problem}). {remedy}") from None
     except YAMLError:
-        raise Problem(f"{origin} is not UTF-8 text, or holds control characters. Save it as UTF-8.") from None
+        raise Problem(f"{origin} holds control characters. Save it as plain UTF-8 text.") from None
     except RecursionError:
         raise Problem(f"{origin} is nested more than {DEEPEST} levels deep. Flatten it.") from None
     if documents := [document for document in documents if document.content is not None]:
         return [_with_scripts(document, scripts) for document in documents]
     raise Problem(f"{origin} holds no Pipeline. It should start with “pipeline: NAME”.")
+
+
+def within_limits(content: Any) -> Any:
+    """For a definition that came as JSON, so that it can be exported and applied again."""
+    if len(json.dumps(content, ensure_ascii=False).encode()) > LARGEST_FILE:
+        raise Problem(f"The definition is over {LARGEST_FILE >> 20} MB. Split the Pipeline.")
+    level = [content]
+    for _ in range(DEEPEST + 1):
+        level = [item for one in level if isinstance(one, dict | list) for item in (one.values() if isinstance(one, dict) else one)]
+    if level:
+        raise Problem(f"The definition is nested more than {DEEPEST} levels deep. Flatten it.")
+    return content
 
 
 def _with_scripts(document: Document, scripts: Scripts) -> Document:

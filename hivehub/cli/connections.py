@@ -1,22 +1,22 @@
+import base64
 import sys
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import click
 
-from connections.connectors.errors import Problem
+from hivehub.cli.hubs import Hub, with_hub
 from hivehub.cli.output import harmless, json_option, mark, print_json, print_table
-from hivehub.cli.startup import actor, in_home
 
 
 @click.group()
 def connections() -> None:
-    """Add, test and list Connections."""
+    """Add, test, list and delete Connections."""
 
 
 @connections.command()
 @click.argument("name")
 @click.argument("uri")
-@click.option("--storage", help="For HiveServer2: the storage Connection that it can read.")
+@click.option("--storage", default="", help="For HiveServer2: the storage Connection that it can read.")
 @click.option(
     "--file",
     "files",
@@ -26,71 +26,57 @@ def connections() -> None:
     help="Read a setting from a file: tls_ca, keytab, private_key, tls_certificate, tls_key or init_script.",
 )
 @click.option("--replace", is_flag=True, help="Change the Connection of that name, if there is one.")
-@in_home
-def add(name: str, uri: str, storage: str | None, files: list[tuple[str, BinaryIO]], replace: bool) -> None:
+@with_hub
+def add(hub: Hub, name: str, uri: str, files: list[tuple[str, BinaryIO]], **options: Any) -> None:
     """Add a Connection from a URI or JDBC URL. Give - to read it from stdin, which keeps a password private."""
-    from connections import upkeep
-    from connections.models import Connection
-
-    more = {"storage": storage} if storage else {}
-    connector, unused = upkeep.from_uri(
-        name, sys.stdin.read() if uri == "-" else uri, {setting: file.read(1 << 20) for setting, file in files}, **more
-    )
-    existing = Connection.objects.filter(name__iexact=name).first() if replace else None
-    upkeep.save(existing or Connection(), connector, actor())
-    click.echo(f"Saved “{name}”: {connector.label} at {connector.address}.")
-    if unused:
+    encoded = {setting: base64.b64encode(file.read(1 << 20)).decode() for setting, file in files}
+    saved = hub.post("connections", name=name, uri=sys.stdin.read() if uri == "-" else uri, files=encoded, **options)
+    click.echo(f"Saved “{name}”: {saved['label']} at {saved['address']}.")
+    if unused := saved["unused_options"]:
         click.echo(f"HiveHub has no use for these options, and left them out: {', '.join(unused)}.", err=True)
 
 
 @connections.command()
 @click.argument("name")
-@in_home
-def test(name: str) -> None:
-    """Test a Connection from this machine, stage by stage."""
-    from connections import upkeep
-    from connections.connectors.masking import mask
-    from connections.connectors.stages import Stage
-    from connections.models import Connection
+@with_hub
+def test(hub: Hub, name: str) -> None:
+    """Test a Connection stage by stage: from this machine, or from a remote HiveHub's worker."""
+    shown = 0
 
-    connection = Connection.objects.named(name)
-    connector, shown = connection.connector(), 0
-
-    def show(stages: list[Stage]) -> None:
+    def show(stages: list[dict[str, Any]]) -> None:
         nonlocal shown
-        for stage in (stage for stage in stages[shown:] if stage.status != "running"):
-            click.echo(f"{mark(stage.status)} {stage.name:<28}{stage.seconds * 1000:6.0f} ms  {harmless(stage.note)}")
+        for stage in (stage for stage in stages[shown:] if stage["status"] != "running"):
+            took = f"{stage['seconds'] * 1000:6.0f} ms"
+            click.echo(f"{mark(stage['status'])} {stage['name']:<28}{took}  {harmless(stage['note'])}")
             shown += 1
 
-    upkeep.admit_test(connector, actor())
-    try:
-        upkeep.test(connector, show, connection)
-    except Problem as problem:
-        raise Problem(problem.message, mask(problem.detail, connector.secrets())) from None
-    click.echo(f"“{connection}” works.")
+    hub.job("connections", name, "test", watch=show)
+    click.echo(f"“{name}” works.")
 
 
 @connections.command("list")
 @json_option
-@in_home
-def list_connections(as_json: bool) -> None:
+@with_hub
+def list_connections(hub: Hub, as_json: bool) -> None:
     """List the Connections. Secrets are never shown."""
-    from connections.models import Connection
-
-    found = Connection.objects.all()
+    found = list(hub.each("connections"))
     if as_json:
-        print_json([{"name": c.name, "kind": c.kind, "address": c.address, "settings": c.settings} for c in found])
+        print_json(found)
         return
     rows = [
-        (
-            c.name,
-            c.connector_class.label,
-            c.address,
-            ("failed" if c.test_error else "passed") if c.tested_at else "-",
-        )
+        (c["name"], c["label"], c["address"], ("failed" if c["test_error"] else "passed") if c["tested_at"] else "-")
         for c in found
     ]
     print_table(["Name", "Kind", "Address", "Last test"], rows)
+
+
+@connections.command()
+@click.argument("name")
+@with_hub
+def delete(hub: Hub, name: str) -> None:
+    """Delete a Connection that nothing uses."""
+    hub.delete("connections", name)
+    click.echo(f"Deleted “{name}”.")
 
 
 COMMANDS = [connections]

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from typing import Any
 
 import click
@@ -30,6 +31,15 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     for index, line in enumerate(lines):
         text = "  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
         click.secho(text.rstrip(), bold=not index or None)
+
+
+def print_diff(diff: str) -> None:
+    for line in diff.splitlines():
+        click.secho(harmless(line), fg={"+": "green", "-": "red", "@": "cyan"}.get(line[0]))
+
+
+def moment(iso: str | None) -> str:
+    return f"{datetime.fromisoformat(iso).astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC" if iso else "-"
 
 
 def mark(status: str) -> str:

@@ -1,63 +1,97 @@
-from datetime import datetime
-from pathlib import Path
-
 import click
 
-from connections.connectors.errors import Problem
-from hivehub.cli import watching
-from hivehub.cli.output import json_option
-from hivehub.cli.startup import actor, in_home
+from hivehub.cli.hubs import Hub, with_hub
+from hivehub.cli.output import json_option, moment, print_diff, print_json, print_table
 
-DAY = click.DateTime(["%Y-%m-%d"])
+number_argument = click.argument("number", type=click.IntRange(1))
 
 
-@click.command()
-@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, allow_dash=True, path_type=Path))
-@in_home
-def apply(files: list[Path]) -> None:
-    """Create or update Pipelines from YAML files or folders of them: all, or none if one is at fault."""
-    from pipelines import library, yaml_files
-
-    paths = [path for given in files for path in (sorted(given.glob("*.y*ml")) if given.is_dir() else [given])]
-    if not paths:
-        raise Problem("There is no .yaml file in that folder. Name the files.")
-    documents = []
-    for path in paths:
-        with click.open_file(str(path), "rb") as file:
-            documents += yaml_files.read(file.read(yaml_files.LARGEST_FILE + 1), str(path), path.parent)
-    for pipeline, outcome in library.apply(documents, actor()):
-        click.echo(f"{pipeline}: {outcome}")
+@click.group()
+def pipelines() -> None:
+    """List, pause and delete Pipelines, and go back to earlier versions."""
 
 
-@click.command()
-@click.argument("name", required=False)
-@in_home
-def export(name: str | None) -> None:
-    """Print one Pipeline, or all, as YAML."""
-    from pipelines import yaml_files
-    from pipelines.models import Pipeline
-
-    pipelines = [Pipeline.objects.named(name)] if name else Pipeline.objects.select_related("current")
-    click.echo(yaml_files.write(pipeline.definition.content for pipeline in pipelines), nl=False)
-
-
-@click.command()
-@click.argument("name")
-@click.option("--param", "params", multiple=True, metavar="K=V", help="A parameter. May be repeated.")
-@click.option("--date", "day", type=DAY, metavar="YYYY-MM-DD", help="Sets ds. Default: today.")
-@watching.wait_option
+@pipelines.command("list")
 @json_option
-@in_home
-def run(name: str, params: list[str], day: datetime | None, wait: bool, as_json: bool) -> None:
-    """Start a Run."""
-    from pipelines.engine import commands
-    from pipelines.models import Pipeline
+@with_hub
+def list_pipelines(hub: Hub, as_json: bool) -> None:
+    """List the Pipelines."""
+    found = list(hub.each("pipelines"))
+    if as_json:
+        print_json(found)
+        return
+    rows = [
+        (
+            one["name"],
+            one["version"],
+            one["definition"].get("schedule") or "-",
+            "paused" if one["is_paused"] else moment(one["next_run_at"]),
+            (one["repository"] or "-") + " (read-only)" * one["is_read_only"],
+        )
+        for one in found
+    ]
+    print_table(["Name", "Version", "Schedule", "Next Run", "Kept in"], rows)
 
-    if not all("=" in pair for pair in params):
-        raise Problem("Write each parameter as --param NAME=VALUE.")
-    given = {key.strip(): value for key, _, value in (pair.partition("=") for pair in params)}
-    started = commands.start(Pipeline.objects.named(name), actor(), given, day.date() if day else None)
-    watching.report(started, wait, as_json)
+
+@pipelines.command()
+@click.argument("name")
+@with_hub
+def pause(hub: Hub, name: str) -> None:
+    """Pause a Pipeline's schedule."""
+    click.echo(f"Paused “{hub.post('pipelines', name, 'pause')['name']}”.")
 
 
-COMMANDS = [apply, export, run]
+@pipelines.command()
+@click.argument("name")
+@with_hub
+def resume(hub: Hub, name: str) -> None:
+    """Resume a Pipeline's schedule."""
+    click.echo(f"Resumed “{hub.post('pipelines', name, 'resume')['name']}”.")
+
+
+@pipelines.command()
+@click.argument("name")
+@click.confirmation_option(prompt="Delete it with all its versions, Runs and logs?")
+@with_hub
+def delete(hub: Hub, name: str) -> None:
+    """Delete a Pipeline with its versions, Runs and logs. Its tables stay."""
+    hub.delete("pipelines", name)
+    click.echo(f"Deleted “{name}”.")
+
+
+@pipelines.command()
+@click.argument("name")
+@json_option
+@with_hub
+def versions(hub: Hub, name: str, as_json: bool) -> None:
+    """List a Pipeline's versions, newest first."""
+    found = list(hub.each("pipelines", name, "versions"))
+    if as_json:
+        print_json(found)
+        return
+    rows = [(one["number"], moment(one["created_at"]), one["author"], one["note"] or "") for one in found]
+    print_table(["Version", "Saved", "Author", "How"], rows)
+
+
+@pipelines.command()
+@click.argument("name")
+@number_argument
+@click.option("--against", type=click.IntRange(1), metavar="NUMBER", help="Default: the version before it.")
+@with_hub
+def diff(hub: Hub, name: str, number: int, against: int | None) -> None:
+    """Show what a version changed."""
+    print_diff(hub.get("pipelines", name, "versions", number, against=against)["diff"])
+
+
+@pipelines.command()
+@click.argument("name")
+@number_argument
+@with_hub
+def restore(hub: Hub, name: str, number: int) -> None:
+    """Save an earlier version as the next one."""
+    base = hub.get("pipelines", name)["version"]
+    restored = hub.post("pipelines", name, "versions", number, "restore", base_version=base)
+    click.echo(f"“{restored['name']}” is at version {restored['version']}, as it was in version {number}.")
+
+
+COMMANDS = [pipelines]

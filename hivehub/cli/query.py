@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from connections.connectors.errors import Problem
+from hivehub.cli.hubs import Hub, with_hub
 from hivehub.cli.output import json_option, print_table
-from hivehub.cli.startup import in_home
 
 if TYPE_CHECKING:
     from connections.connectors.catalog import Result
@@ -21,29 +21,22 @@ TABLE_ROWS = 10_000
 @click.argument("sql")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @json_option
-@in_home
-def query(connection: str, sql: str, as_csv: bool, as_json: bool) -> None:
-    """Run one statement from this machine, and print its rows. Give - to read it from stdin."""
-    from connections.connectors.base import Queryable
-    from connections.connectors.masking import mask
-    from connections.models import connector_named
+@with_hub
+def query(hub: Hub, connection: str, sql: str, as_csv: bool, as_json: bool) -> None:
+    """Run one statement, and print its rows. Give - to read it from stdin."""
     from pipelines.csv_files import write_csv
 
     if as_csv and as_json:
         raise click.UsageError("Choose --csv or --json, not both.")
-    connector = connector_named(connection, Queryable)
-    try:
-        with connector.query(sys.stdin.read() if sql == "-" else sql) as result:
-            if as_json:
-                _print_json(result)
-            elif not result.columns:
-                click.echo("Done.", err=True)
-            elif as_csv:
-                write_csv(sys.stdout, [column.name for column in result.columns], result.rows)
-            else:
-                _print_table(result)
-    except Problem as problem:
-        raise Problem(problem.message, mask(problem.detail, connector.secrets())) from None
+    with hub.query(connection, sys.stdin.read() if sql == "-" else sql) as result:
+        if as_json:
+            _print_json(result)
+        elif not result.columns:
+            click.echo("Done.", err=True)
+        elif as_csv:
+            write_csv(sys.stdout, [column.name for column in result.columns], result.rows)
+        else:
+            _print_table(result)
 
 
 def _print_json(result: Result) -> None:

@@ -4,8 +4,8 @@ import sys
 
 import click
 
+from hivehub.cli.hubs import Hub, with_hub
 from hivehub.cli.output import print_table
-from hivehub.cli.startup import actor, in_home
 
 
 @click.group()
@@ -17,22 +17,28 @@ def variables() -> None:
 @click.argument("name")
 @click.argument("value")
 @click.option("--secret", is_flag=True, help="Never show it again.")
-@in_home
-def set_variable(name: str, value: str, secret: bool) -> None:
+@with_hub
+def set_variable(hub: Hub, name: str, value: str, secret: bool) -> None:
     """Set a variable. Give - to read the value from stdin, which keeps a secret private."""
-    from pipelines import shared
-
-    shared.set_variable(name, sys.stdin.read().removesuffix("\n") if value == "-" else value, secret, actor())
+    hub.put("variables", name, value=sys.stdin.read().removesuffix("\n") if value == "-" else value, is_secret=secret)
     click.echo(f"Set “{name}”.")
 
 
 @variables.command("list")
-@in_home
-def list_variables() -> None:
+@with_hub
+def list_variables(hub: Hub) -> None:
     """List the variables."""
-    from pipelines.models import Variable
+    rows = [(one["name"], "(secret)" if one["is_secret"] else one["value"]) for one in hub.each("variables")]
+    print_table(["Name", "Value"], rows)
 
-    print_table(["Name", "Value"], [(v.name, "(secret)" if v.is_secret else v.value) for v in Variable.objects.all()])
+
+@variables.command("delete")
+@click.argument("name")
+@with_hub
+def delete_variable(hub: Hub, name: str) -> None:
+    """Delete a variable that no Pipeline uses."""
+    hub.delete("variables", name)
+    click.echo(f"Deleted “{name}”.")
 
 
 @click.group()
@@ -43,22 +49,27 @@ def pools() -> None:
 @pools.command("set")
 @click.argument("name")
 @click.argument("slots", type=int)
-@in_home
-def set_pool(name: str, slots: int) -> None:
+@with_hub
+def set_pool(hub: Hub, name: str, slots: int) -> None:
     """Create a pool, or change its number of slots."""
-    from pipelines import shared
-
-    shared.set_pool(name, slots, actor())
+    hub.put("pools", name, slots=slots)
     click.echo(f"Set “{name}”.")
 
 
 @pools.command("list")
-@in_home
-def list_pools() -> None:
+@with_hub
+def list_pools(hub: Hub) -> None:
     """List the pools."""
-    from pipelines.models import Pool
+    print_table(["Name", "Slots"], [(pool["name"], pool["slots"]) for pool in hub.each("pools")])
 
-    print_table(["Name", "Slots"], Pool.objects.values_list("name", "slots"))
+
+@pools.command("delete")
+@click.argument("name")
+@with_hub
+def delete_pool(hub: Hub, name: str) -> None:
+    """Delete a pool that no Pipeline uses."""
+    hub.delete("pools", name)
+    click.echo(f"Deleted “{name}”.")
 
 
 COMMANDS = [variables, pools]

@@ -1,7 +1,7 @@
 import click
 
-from hivehub.cli.output import json_option, print_json, print_table
-from hivehub.cli.startup import actor, in_home
+from hivehub.cli.hubs import Hub, with_hub
+from hivehub.cli.output import harmless, json_option, print_json, print_table
 
 id_argument = click.argument("id", type=click.IntRange(1, 2**62))
 
@@ -14,52 +14,44 @@ def watermarks() -> None:
 @watermarks.command("list")
 @click.argument("pipeline", required=False)
 @json_option
-@in_home
-def list_watermarks(pipeline: str | None, as_json: bool) -> None:
+@with_hub
+def list_watermarks(hub: Hub, pipeline: str | None, as_json: bool) -> None:
     """List the Watermarks, of one Pipeline or of all."""
-    from pipelines.engine.watermarks import of
-    from pipelines.models import Pipeline
-
-    keys = ["id", "pipeline", "source", "target", "column", "value", "doubt"]
-    rows = [
-        [row.id, str(row.pipeline or ""), row.source, str(row.target), row.column, row.value, row.doubt]
-        for row in of(Pipeline.objects.named(pipeline) if pipeline else None)
-    ]
+    found = list(hub.each("watermarks", pipeline=pipeline))
     if as_json:
-        print_json([dict(zip(keys, row, strict=True)) for row in rows])
+        print_json(found)
     else:
-        print_table([key.capitalize() for key in keys], rows)
+        keys = ["id", "pipeline", "source", "target", "column", "value", "doubt"]
+        print_table([key.capitalize() for key in keys], [[row[key] for key in keys] for row in found])
 
 
-def _decide(id: int, choice: str, value: str = "") -> None:
-    from pipelines.engine.watermarks import decide, outlook
-
-    click.echo(outlook(decide(id, choice, value, actor())))
+def _decide(hub: Hub, id: int, choice: str, value: str = "") -> None:
+    click.echo(harmless(hub.post("watermarks", id, choice=choice, value=value)["outlook"]))
 
 
 @watermarks.command("set")
 @id_argument
 @click.argument("value")
-@in_home
-def set_watermark(id: int, value: str) -> None:
+@with_hub
+def set_watermark(hub: Hub, id: int, value: str) -> None:
     """Have the next Run copy the rows after this value."""
-    _decide(id, "set", value)
+    _decide(hub, id, "set", value)
 
 
 @watermarks.command()
 @id_argument
-@in_home
-def reset(id: int) -> None:
+@with_hub
+def reset(hub: Hub, id: int) -> None:
     """Have the next Run copy every row. Before an append, empty the table."""
-    _decide(id, "reset")
+    _decide(hub, id, "reset")
 
 
 @watermarks.command()
 @id_argument
-@in_home
-def keep(id: int) -> None:
+@with_hub
+def keep(hub: Hub, id: int) -> None:
     """Go on from a Watermark that is in doubt."""
-    _decide(id, "keep")
+    _decide(hub, id, "keep")
 
 
 COMMANDS = [watermarks]

@@ -91,6 +91,10 @@ class PipelineVersion(models.Model):
         return f"{reverse('pipeline-versions', args=[self.pipeline.name])}?number={self.number}"
 
     @property
+    def previous(self) -> PipelineVersion | None:
+        return self.pipeline.versions.filter(number=self.number - 1).first()
+
+    @property
     def definition(self) -> Definition:
         return _parse(self.content, self.variables)
 

@@ -30,10 +30,7 @@ def versions(request: HttpRequest, name: str) -> HttpResponse:
     pipeline = find_pipeline(name)
     chosen = _numbered(pipeline, request.GET["number"]) if "number" in request.GET else pipeline.version
     show = request.GET.get("show", "")
-    if show == "restoring":
-        diff = diffs.between(pipeline.version, chosen)
-    else:
-        diff = diffs.between(pipeline.versions.filter(number__lt=chosen.number).order_by("number").last(), chosen)
+    diff = diffs.between(pipeline.version if show == "restoring" else chosen.previous, chosen)
     pages = Paginator(pipeline.versions.defer("content").order_by("-number"), PAGE_SIZE)
     user = signed_in(request)
     context = {
@@ -66,7 +63,7 @@ def merge(request: HttpRequest, id: UUID) -> HttpResponse:
     editing = find_draft(request, id)
     if not (base := editing.draft.base) or (theirs := base.pipeline.version) == base:
         return redirect("editor", id)
-    library.refuse_read_only(base.pipeline)
+    library.check_editable(base.pipeline, request.user.get_username())
     # Choices that were made against an earlier version settle nothing.
     is_answer = request.POST.get("their version") == str(theirs.number)
     joining = Merge(request.POST if is_answer else {})
