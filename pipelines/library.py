@@ -112,7 +112,9 @@ def save(
     """Returns the Pipeline, and whether it was created, updated or unchanged. Given `pipeline`, it may be renamed."""
     definition = check(content, coming)
     namesake = Pipeline.objects.select_for_update().filter(name__iexact=definition.pipeline).first()
-    taken = Invalid([Fault(("pipeline",), f"There is already a Pipeline “{definition.pipeline}”. Choose another name.")])
+    taken = Invalid(
+        [Fault(("pipeline",), f"There is already a Pipeline “{definition.pipeline}”. Choose another name.")]
+    )
     if pipeline and namesake and namesake != pipeline:
         raise taken
     pipeline = namesake or pipeline or Pipeline()
@@ -129,7 +131,9 @@ def save(
         raise taken from None
     _add_version(pipeline, definition, actor, note)
     outcome = "updated" if previous else "created"
-    audit(actor, f"{outcome} a Pipeline", pipeline, {"version": (previous and previous.number, pipeline.version.number)})
+    audit(
+        actor, f"{outcome} a Pipeline", pipeline, {"version": (previous and previous.number, pipeline.version.number)}
+    )
     return pipeline, outcome
 
 
@@ -161,7 +165,7 @@ def save_edit(content: Any, actor: str, base: PipelineVersion | None, note: str 
     pipeline = Pipeline.objects.select_for_update().get(id=base.pipeline_id)
     if (now := pipeline.version).content != base.content and now.definition.content != content:
         raise Conflict(
-            f"{now.author} saved {now} of “{pipeline}”, and your change is to {base}. Look at theirs, then repeat yours."
+            f"{now.author} saved {now} of “{pipeline}”, and your change is to {base}. Repeat it on theirs."
         )
     return save(content, actor, pipeline, note=note)
 

@@ -60,7 +60,9 @@ def apply(documents: list[tuple[str, Document]], actor: str, options: Options) -
             notes.append("paused")
         if document.name.lower() in own:
             notes += _record(pipeline, before or Pipeline(), file, actor, options)
-        changes.append(_change(pipeline.name, cast(Outcome, outcome), notes, before and before.version, pipeline.version))
+        changes.append(
+            _change(pipeline.name, cast(Outcome, outcome), notes, before and before.version, pipeline.version)
+        )
     if options.prune:
         changes += _prune(wanted, actor, options)
     transaction.set_rollback(options.dry_run)

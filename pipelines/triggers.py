@@ -12,7 +12,7 @@ from pipelines import permissions
 from pipelines.engine import commands, states
 from pipelines.library import Conflict
 from pipelines.models import Pipeline, Run
-from pipelines.models.triggers import TriggerKey
+from pipelines.models.definitions import TriggerKey
 
 
 @transaction.atomic

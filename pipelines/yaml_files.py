@@ -78,7 +78,12 @@ def within_limits(content: Any) -> Any:
         raise Problem(f"The definition is over {LARGEST_FILE >> 20} MB. Split the Pipeline.")
     level = [content]
     for _ in range(DEEPEST + 1):
-        level = [item for one in level if isinstance(one, dict | list) for item in (one.values() if isinstance(one, dict) else one)]
+        level = [
+            item
+            for one in level
+            if isinstance(one, dict | list)
+            for item in (one.values() if isinstance(one, dict) else one)
+        ]
     if level:
         raise Problem(f"The definition is nested more than {DEEPEST} levels deep. Flatten it.")
     return content

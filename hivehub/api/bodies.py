@@ -27,7 +27,7 @@ def admit(request: HttpRequest) -> None:
     except ValueError as error:
         raise HttpError(400, f"The body is not valid JSON in UTF-8: {error}.") from None
     if not isinstance(data, dict):
-        raise HttpError(400, "The body must be a JSON object, as in {\"name\": \"value\"}.")
+        raise HttpError(400, 'The body must be a JSON object, as in {"name": "value"}.')
     _check_values([request.path, *request.GET.values(), data])
 
 

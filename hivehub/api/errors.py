@@ -35,7 +35,9 @@ def finding() -> Iterator[None]:
 
 
 def refusal(status: int, message: str) -> JsonResponse:
-    return JsonResponse(Error(error=message), status=status, headers={"WWW-Authenticate": "Bearer"} if status == 401 else {})
+    return JsonResponse(
+        Error(error=message), status=status, headers={"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    )
 
 
 def answer(request: HttpRequest, error: Any) -> JsonResponse:

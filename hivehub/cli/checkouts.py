@@ -63,7 +63,9 @@ class Checkout:
             for folder in {path.parent for path in self.paths if _is_stored(path)}
             if given.issuperset(map(self._within, _files_in(folder)))
         }
-        return sorted(file for file in recorded if file in given or (file != "-" and PurePosixPath(file).parent in whole))
+        return sorted(
+            file for file in recorded if file in given or (file != "-" and PurePosixPath(file).parent in whole)
+        )
 
 
 def _is_stored(path: Path) -> bool:

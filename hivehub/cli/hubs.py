@@ -32,7 +32,9 @@ class Call:
 
     @property
     def path(self) -> str:
-        if bad := [part for part in map(str, self.parts) if "/" in part or not part.strip(".") or not part.isprintable()]:
+        if bad := [
+            part for part in map(str, self.parts) if "/" in part or not part.strip(".") or not part.isprintable()
+        ]:
             raise Problem(f"{bad[0]!r} cannot be a name. Use letters, digits and _ . -")
         return "/".join(map(str, self.parts))
 

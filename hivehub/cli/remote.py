@@ -45,8 +45,15 @@ class Remote(Hub):
         # Anything else is sent again only if it never left.
         again = 3 if call.method == "GET" or call.key else 0
         retries = urllib3.Retry(
-            3, read=again, status=again, other=0, allowed_methods=None, status_forcelist=_PASSING, backoff_factor=0.3,
-            raise_on_status=False, respect_retry_after_header=False
+            3,
+            read=again,
+            status=again,
+            other=0,
+            allowed_methods=None,
+            status_forcelist=_PASSING,
+            backoff_factor=0.3,
+            raise_on_status=False,
+            respect_retry_after_header=False,
         )
         try:
             response = self._pool.request(
@@ -70,7 +77,9 @@ class Remote(Hub):
         if status == 204:
             return None
         if location:
-            raise Problem(f"{self._address} redirects to {location}, and the token is not sent on. Give HiveHub's own address.")
+            raise Problem(
+                f"{self._address} redirects to {location}, where the token is not sent. Give HiveHub's own address."
+            )
         with suppress(ValueError, KeyError, TypeError):
             if status == 200:
                 return json.loads(content)

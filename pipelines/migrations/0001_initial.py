@@ -50,6 +50,10 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=100)),
                 ("is_paused", models.BooleanField(default=False)),
                 ("next_run_at", models.DateTimeField(db_index=True, null=True)),
+                ("repository", models.CharField(blank=True, max_length=300)),
+                ("file", models.TextField(blank=True)),
+                ("is_read_only", models.BooleanField(default=False)),
+                ("is_edited_since_applied", models.BooleanField(default=False)),
                 ("connections", models.ManyToManyField(related_name="pipelines", to="connections.connection")),
             ],
             options={
@@ -155,6 +159,8 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("number", models.PositiveIntegerField()),
                 ("content", models.TextField()),
+                ("variables", models.TextField(default="{}")),
+                ("note", models.TextField(blank=True)),
                 ("author", models.CharField(max_length=150)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (

@@ -168,3 +168,19 @@ class ConsoleQuery(models.Model):
 
     def __str__(self) -> str:
         return self.sql
+
+
+class TriggerKey(models.Model):
+    """A program's own name for a Run that it asked for, so that asking again starts no second one."""
+
+    pipeline = models.ForeignKey(Pipeline, models.CASCADE, related_name="+")
+    key = models.CharField(max_length=200)
+    run = models.OneToOneField("Run", models.CASCADE, related_name="+")
+    # Of the parameters and the date that were asked for.
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["pipeline", "key"], name="one_run_per_trigger_key")]
+
+    def __str__(self) -> str:
+        return self.key
