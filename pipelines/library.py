@@ -164,9 +164,7 @@ def save_edit(content: Any, actor: str, base: PipelineVersion | None, note: str 
         return save(content, actor, Pipeline(), note=note)
     pipeline = Pipeline.objects.select_for_update().get(id=base.pipeline_id)
     if (now := pipeline.version).content != base.content and now.definition.content != content:
-        raise Conflict(
-            f"{now.author} saved {now} of “{pipeline}”, and your change is to {base}. Repeat it on theirs."
-        )
+        raise Conflict(f"{now.author} saved {now} of “{pipeline}”, and your change is to {base}. Repeat it on theirs.")
     return save(content, actor, pipeline, note=note)
 
 

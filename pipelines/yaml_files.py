@@ -78,12 +78,8 @@ def within_limits(content: Any) -> Any:
         raise Problem(f"The definition is over {LARGEST_FILE >> 20} MB. Split the Pipeline.")
     level = [content]
     for _ in range(DEEPEST + 1):
-        level = [
-            item
-            for one in level
-            if isinstance(one, dict | list)
-            for item in (one.values() if isinstance(one, dict) else one)
-        ]
+        lists = (list(one.values()) if isinstance(one, dict) else one for one in level)
+        level = [item for one in lists if isinstance(one, list) for item in one]
     if level:
         raise Problem(f"The definition is nested more than {DEEPEST} levels deep. Flatten it.")
     return content

@@ -13,9 +13,7 @@ from hivehub.cli.output import harmless, json_option, print_diff, print_json
 @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, allow_dash=True, path_type=Path))
 @click.option("--dry-run", is_flag=True, help="Check everything and show a diff, but change nothing.")
 @click.option("--paused", is_flag=True, help="Create new Pipelines paused.")
-@click.option(
-    "--prune", is_flag=True, help="Delete Pipelines that these files or folders no longer define."
-)
+@click.option("--prune", is_flag=True, help="Delete Pipelines that these files or folders no longer define.")
 @click.option("--read-only/--editable", default=None, help="Whether only this repository may change them.")
 @click.option("--repository", default="", metavar="NAME", help="Where they are kept. Default: Git's origin.")
 @click.option("--take-over", is_flag=True, help="Take Pipelines that another repository keeps.")

@@ -571,6 +571,26 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="TriggerKey",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(max_length=200)),
+                ("digest", models.CharField(max_length=64)),
+                (
+                    "pipeline",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="pipelines.pipeline"
+                    ),
+                ),
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="pipelines.run"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Watermark",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -697,5 +717,9 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 condition=models.Q(("ended_at", None)), fields=("step_run",), name="one_open_attempt_per_step_run"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="triggerkey",
+            constraint=models.UniqueConstraint(fields=("pipeline", "key"), name="one_run_per_trigger_key"),
         ),
     ]

@@ -45,9 +45,11 @@ def names_for(step_run: StepRun) -> dict[str, Any]:
     run = step_run.run
     names = names_at(run.version.definition, run.interval_start, run.interval_end, run.params)
     names["steps"] = Lookup("steps", lambda name: _step_facts(run, name))
+    due = run.interval_end if run.is_timed else run.interval_start
     names["run"] = {
         "id": run.id,
         "pipeline": run.version.definition.pipeline,
+        "day": due.astimezone(run.version.definition.zone).date().isoformat(),
         "url": settings.PUBLIC_URL + run.get_absolute_url(),
     }
     return names | ({"item": step_run.item} if step_run.parent_id else {})
@@ -56,6 +58,7 @@ def names_for(step_run: StepRun) -> dict[str, Any]:
 def names_for_preview(definition: Definition, now: datetime) -> dict[str, Any]:
     defaulted = {name: parameter for name, parameter in definition.params.items() if parameter.default is not None}
     names = names_at(definition, now, now, parameters.settle(defaulted, {}))
+    names["run"] = {"day": names["ds"]}
     # These two ask a server, which only a worker does.
     return {name: value for name, value in names.items() if not name.endswith("_partition") and name != "macros"}
 
