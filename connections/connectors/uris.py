@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from urllib.parse import parse_qsl, unquote
 
 from connections.connectors.errors import Problem
@@ -14,6 +15,12 @@ _URI = re.compile(
     r"(?P<path>/[^?;]*)?(?:;(?P<session>[^?]*))?(?:\?(?P<query>.*))?",
     re.IGNORECASE,
 )
+# These have no user before the host, and their options are divided by semicolons and not percent-encoded.
+_WITH_SEMICOLONS = re.compile(
+    r"(?P<scheme>jdbc:(?:hive2|sqlserver))://(?P<hosts>[^/?;#@]*)(?P<path>/[^?;#]*)?(?P<options>[;?#].*)?",
+    re.IGNORECASE,
+)
+_BRACED = re.compile(r";\s*([^;={}]+)=\s*\{((?:[^}]|\}\})*+)\}\s*(?=;|$)")
 _HOST = re.compile(r"(?:\[(?P<ipv6>[^\]]+)\]|(?P<name>[^:]*))(?::(?P<port>\d{1,5})?)?")
 # The text is never repeated in an error, since it may hold a password.
 UNREADABLE = (
@@ -67,12 +74,16 @@ def parse(text: str) -> Uri:
     text = text.strip().strip("'\"")
     if text.startswith("/"):
         return Uri("file", "", "", [("", None)], text, {})
+    if match := _WITH_SEMICOLONS.fullmatch(text):
+        scheme = match["scheme"].lower()
+        options = _after_semicolons(match["options"] or "", scheme)
+        return Uri(scheme, "", "", split_hosts(match["hosts"]), unquote(match["path"] or ""), options, text)
     # hive.metastore.uris repeats the scheme before each host.
     match = _URI.fullmatch(re.sub(r",\s*thrift://", ",", text))
     if not match:
         raise Problem(UNREADABLE)
     user, _, password = (match["login"] or "").partition(":")
-    options = pairs((match["session"] or "").split(";")) | dict(parse_qsl(match["query"] or ""))
+    options = pairs((match["session"] or "").split(";")) | _query(match["query"] or "")
     return Uri(
         scheme=match["scheme"].lower().replace("_", "-").partition("+")[0],
         user=unquote(user),
@@ -82,6 +93,37 @@ def parse(text: str) -> Uri:
         options=_with_extra(options),
         text=text,
     )
+
+
+def _after_semicolons(text: str, scheme: str) -> dict[str, str]:
+    if scheme == "jdbc:hive2":
+        # Hive's settings follow a ?, and its variables a #.
+        return pairs(_with_whole_password(re.split("[;?#]", text)))
+    braced = {name.strip(): value.replace("}}", "}") for name, value in _BRACED.findall(text)}
+    return pairs(_with_whole_password(_BRACED.sub("", text).split(";"))) | braced
+
+
+def _query(text: str) -> dict[str, str]:
+    # As copied out of an XML file.
+    return dict(
+        parse_qsl("&".join(_with_whole_password(text.replace("&amp;", "&").split("&"))), keep_blank_values=True)
+    )
+
+
+def _with_whole_password(options: list[str]) -> list[str]:
+    """The rest of a password that was cut at a separator would be taken for an option, and shown."""
+    for before, option in pairwise(filter(None, options)):
+        if before.strip().lower().startswith("password=") and not re.match(r"\s*[A-Za-z_][\w.:-]*\s*=", option):
+            raise Problem(
+                "The password in the URL holds one of & ; ? #, which ends it. Percent-encode it, or give it apart."
+            )
+    return options
+
+
+def port_in(text: str) -> int | None:
+    if not re.fullmatch(r"[0-9]{0,5}", text := text.strip()):
+        raise Problem("Its port is not a number. Correct it.")
+    return int(text or 0) or None
 
 
 def split_hosts(text: str) -> list[tuple[str, int | None]]:

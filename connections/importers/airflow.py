@@ -17,6 +17,7 @@ PREFIX = "AIRFLOW_CONN_"
 LONGEST_VALUE = 200_000
 # Airflow writes a host's own protocol after the type, as in slackwebhook://https://:token@hooks.slack.com.
 _URI = re.compile(r"(?P<type>[a-z][a-z0-9+_.-]*)://(?P<protocol>[a-z][a-z0-9+:]*://)?(?P<rest>.*)", re.IGNORECASE)
+_BOOKKEEPING = ("id", "conn_id", "connection_id", "is_encrypted", "is_extra_encrypted")
 _FIELDS = ("conn_type", "host", "port", "schema", "login", "password")
 
 
@@ -31,7 +32,7 @@ def from_environment(environment: Mapping[str, str]) -> list[Found]:
 
 def read(name: str, value: Any) -> Found:
     found = Found(name)
-    try:
+    with found.reading():
         if isinstance(value, str):
             if len(value := value.strip()) > LONGEST_VALUE:
                 raise Problem(f"It is over {LONGEST_VALUE:,} characters long. Remove what is not needed.")
@@ -39,8 +40,6 @@ def read(name: str, value: Any) -> Found:
         if not isinstance(value, dict):
             raise Problem("It is neither a URI nor an object with conn_type, host and so on. Export it again.")
         _translate(_fields(value, found), found)
-    except Problem as problem:
-        found.refusal = problem.message
     return found
 
 
@@ -81,22 +80,24 @@ def _split(text: str) -> dict[str, Any]:
 
 
 def _fields(given: dict[str, Any], found: Found) -> Fields:
-    given = {key: value for key, value in given.items() if value not in (None, "") and key not in ("id", "conn_id")}
-    if uri := given.pop("uri", "") or given.pop("get_uri", ""):
+    given = {key: value for key, value in given.items() if value not in (None, "") and key not in _BOOKKEEPING}
+    uri = given.pop("uri", given.pop("get_uri", ""))
+    if uri and "conn_type" not in given:
         given = {key: value for key, value in _split(str(uri)).items() if value} | given
-    extra = given.pop("extra", None) or given.pop("extra_dejson", {})
+    extra = given.pop("extra", given.pop("extra_dejson", {}))
     extra = extra if isinstance(extra, dict) else _object(str(extra), "Its extra")
     kind, host, port, schema, login, password = (uris.as_text(given.pop(name, "")) for name in _FIELDS)
     found.left_out |= dict.fromkeys(given, NO_SUCH_SETTING)
-    if not re.fullmatch(r"[0-9]{0,5}", port := port.strip()):
-        raise Problem("Its port is not a number. Correct it.")
+    if password == "***":
+        password, found.asks = "", ["password"]
+        found.left_out["password"] = "Airflow masked it. `airflow connections export` writes it out."
     # Airflow takes the type from the hook that asks, and so needs none for its default ids.
     if not (kind := kind.strip().lower().replace("-", "_") or airflow_types.DEFAULT_IDS.get(found.name.lower(), "")):
         raise Problem("It has no conn_type. Add one, such as mysql or hiveserver2.")
     # Airflow's forms once wrote extra__aws__region_name.
     options = {re.sub(r"^extra__\w+?__", "", str(key)): uris.as_text(value) for key, value in extra.items()}
     options = {key: value for key, value in options.items() if value}
-    return Fields(kind, host.strip(), int(port or 0) or None, schema.strip(), login.strip(), password, options)
+    return Fields(kind, host.strip(), uris.port_in(port), schema.strip(), login.strip(), password, options)
 
 
 def _translate(fields: Fields, found: Found) -> None:

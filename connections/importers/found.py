@@ -1,12 +1,15 @@
 """A Connection found in another tool's settings, with all that did not carry over."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import ValidationError
 
 from connections.connectors.base import Connector
+from connections.connectors.errors import Problem
 from connections.connectors.registry import understand
 from connections.connectors.uris import Uri
 from connections.validation import describe_faults
@@ -27,6 +30,10 @@ class Found:
     notes: list[str] = field(default_factory=list)
     # Why it could not be read at all.
     refusal: str = ""
+    # The settings to ask a person for, beside those that are required.
+    asks: list[str] = field(default_factory=list)
+    # The name is only a suggestion, since the other tool has no names.
+    is_unnamed: bool = False
 
     def __post_init__(self) -> None:
         if (name := re.sub(r"^[.-]|[^A-Za-z0-9_.-]", "_", self.name.strip())[:100] or "_") != self.name.strip():
@@ -53,6 +60,14 @@ class Found:
         except ValidationError as error:
             return describe_faults(error)
         return ""
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """One that cannot be read does not stop the others."""
+        try:
+            yield
+        except Problem as problem:
+            self.refusal = problem.message
 
     def leave(self, uri: Uri, why: str, *spellings: str) -> str:
         """Takes options out of the URI, and reports those that were there."""

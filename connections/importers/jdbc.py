@@ -29,6 +29,22 @@ _REASONS = {
 }
 
 
+def read(url: str, name: str = "") -> Found:
+    found = Found(name or "url", is_unnamed=not name)
+    with found.reading():
+        fill(parse(url, found), found, "hiveserver2")
+        assert found.connector
+        found.name = name or suggested_name(found)
+        if "password" not in found.settings and found.connector.applies("password", found.settings):
+            found.asks = [setting for setting in ("user", "password") if setting not in found.settings]
+    return found
+
+
+def suggested_name(found: Found) -> str:
+    kind, database = found.connector.kind if found.connector else "", found.settings.get("database", "")
+    return f"{kind}_{re.sub(r'[^A-Za-z0-9]+', '_', database)[:60] if database and kind != 'hiveserver2' else 'default'}"
+
+
 def parse(url: str, found: Found) -> Uri:
     url = url.strip().strip("'\"")
     if not re.match(r"jdbc:[a-z0-9:]+://", url, re.IGNORECASE):

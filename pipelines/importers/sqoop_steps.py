@@ -1,0 +1,325 @@
+"""The Step that means what one Sqoop command means."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Any
+from urllib.parse import unquote
+
+from pydantic import TypeAdapter, ValidationError
+
+from connections.connectors.errors import Problem
+from connections.connectors.hive.quoting import plain_name
+from pipelines.importers import sqoop_options, sqoop_reasons
+from pipelines.importers.holes import has_hole
+from pipelines.importers.sqoop_options import Options
+from pipelines.steps.transfer.step import Cast
+
+MOST_READERS = 16
+# Sqoop's files have no table, and a name in `default` might be another's.
+FOLDERS_DATABASE = "sqoop"
+_QUEUES = ("D mapreduce.job.queuename", "D mapred.job.queue.name", "D tez.queue.name")
+_DELIMITERS = {r"\\t|\t|\\0?11|\\0x0?9": "\\t", r"\\0*1|\\0x0?1|\x01": "\\001"}
+_WAREHOUSE = re.compile(r"(?:.*/(?P<database>[^/=]+)\.db|.*/hive/warehouse|.*/tablespace/\w+/hive)/(?P<table>[^/=]+)")
+_CLAUSE = r"(?=\s*(?:$|\)|(?:{})\b))"
+_AFTER_WHERE = "group|order|limit|having|union"
+_cast = TypeAdapter(Cast)
+
+
+class Translation:
+    """Texts in `step` may have holes. Connections are filled in later."""
+
+    def __init__(self, options: Options, ask: Callable[[str, str], str]) -> None:
+        self._options, self._ask = options, ask
+        self.source: dict[str, Any] = {}
+        self.target: dict[str, Any] = {}
+        self.step: dict[str, Any] = {"kind": "transfer", "source": self.source, "target": self.target}
+        self.name = ""
+        self.notes: list[str] = []
+        self.left_out: dict[str, str] = {}
+
+    def translate(self, tool: str, schema: str) -> None:
+        """`schema` is where `import-all-tables` looks."""
+        options = self._options
+        if other := next((name for name in ("hbase-table", "accumulo-table", "call") if name in options), None):
+            raise Problem(f"HiveHub has nothing like --{other}. Keep this command in an ssh Step, and remove it here.")
+        more = sqoop_options.parse(options.rest)
+        self._schema = more.take("schema")
+        if tool == "eval":
+            self.name, self.step = "eval", {"kind": "sql", "sql": self._required("query")}
+        elif tool == "export":
+            self._export()
+        elif tool == "import":
+            self._import()
+        else:
+            self._all_tables(self._schema or schema)
+        self.left_out |= sqoop_reasons.left_over(options) | sqoop_reasons.left_over(more)
+
+    def _required(self, name: str) -> str:
+        if not (value := self._options.take(name).strip()):
+            raise Problem(f"It has no --{name}. Add that, or the --options-file that holds it.")
+        return value
+
+    def _database_table(self) -> str:
+        return ".".join(filter(None, (self._schema, self._required("table"))))
+
+    def _import(self) -> None:
+        options = self._options
+        if "query" in options:
+            if "table" in options:
+                raise Problem("It has both --query and --table, which Sqoop refuses too. Remove one.")
+            self.source["query"], table = _without_conditions(self._required("query")), ""
+        else:
+            self.source["table"] = self._database_table()
+            self.source |= {"columns": self._columns(), "where": options.take("where").strip()}
+            table = self.source["table"].rpartition(".")[2]
+        self._into_hive(table if has_hole(table) else table and plain_name(table))
+        self._increments()
+        self._casts()
+
+    def _columns(self) -> list[str]:
+        columns = [column.strip('`"') for column in self._options.take_list("columns")]
+        if any("(" in column for column in columns):
+            raise Problem("Its --columns holds an expression. Write it as --query.")
+        return columns
+
+    def _all_tables(self, schema: str) -> None:
+        if not schema:
+            raise Problem("Its --connect names no database. Add one, as in jdbc:mysql://host/shop.")
+        self.source |= {"tables": [f"{schema}.*"], "exclude": self._options.take_list("exclude-tables")}
+        self._into_hive("{table}")
+        self._casts()
+        self.name = schema
+
+    def _into_hive(self, table: str) -> None:
+        options = self._options
+        is_many = table == "{table}"
+        if "hcatalog-table" in options or (is_many and "hcatalog-database" in options):
+            self._hcatalog(table)
+        elif options.take("hive-import"):
+            self._hive(table)
+        else:
+            self._folder(table)
+        self.name = self.target["table"].rpartition(".")[2]
+        self.target["yarn_queue"] = options.take(*_QUEUES)
+        if re.fullmatch(r"[1-9][0-9]{0,5}", options.values.get("num-mappers", "")):
+            self.step["readers"] = min(readers := int(options.take("num-mappers")), MOST_READERS)
+            if readers > MOST_READERS:
+                self.left_out["--num-mappers"] = f"A transfer has at most {MOST_READERS} readers."
+        if self.step["mode"] == "replace":
+            self.notes.append("An empty source fails the Run, rather than empty the table. `allow_empty` lets it.")
+
+    def _named(self, database: str, table: str, flag: str) -> str:
+        if not table:
+            raise Problem(f"With --query it needs --{flag}, to name the table. Add that.")
+        return table if "." in table else f"{database or 'default'}.{table}"
+
+    def _hive(self, table: str) -> None:
+        options = self._options
+        table = table if table == "{table}" else options.take("hive-table") or table
+        self.target["table"] = self._named(options.take("hive-database"), table, "hive-table")
+        self.step["mode"] = "replace" if options.take("hive-overwrite") else "append"
+        self._partition([options.take("hive-partition-key")], [options.take("hive-partition-value")])
+        if table != "{table}":
+            self.target["location"] = options.take("external-table-dir")
+        self._format("")
+        self._creation("create-hive-table")
+
+    def _hcatalog(self, table: str) -> None:
+        options = self._options
+        table = options.take("hcatalog-table") or table
+        self.target["table"] = self._named(options.take("hcatalog-database"), table, "hcatalog-table")
+        self.step["mode"] = "replace" if options.take("drop-and-create-hcatalog-table") else "append"
+        if self.step["mode"] == "replace":
+            self.notes.append("The table's rows are replaced, and its definition is kept.")
+        keys, values = options.take_list("hcatalog-partition-keys"), options.take_list("hcatalog-partition-values")
+        if not keys:
+            keys, values = [options.take("hive-partition-key")], [options.take("hive-partition-value")]
+        self._partition(keys, values)
+        self._stanza(options.take("hcatalog-storage-stanza"))
+        self._creation("create-hcatalog-table")
+        options.take("hcatalog-external-table")
+
+    def _creation(self, flag: str) -> None:
+        if self._options.take(flag):
+            self.notes.append(f"The table is created if it is missing. With --{flag}, Sqoop fails if it is there.")
+
+    def _partition(self, keys: list[str], values: list[str]) -> None:
+        keys, values = list(filter(None, keys)), list(filter(None, values))
+        if len(keys) != len(values):
+            raise Problem("It needs a partition value for each partition key. Add what is missing.")
+        self.target["partition"] = {key.strip().lower(): value for key, value in zip(keys, values, strict=True)}
+
+    def _folder(self, table: str) -> None:
+        """With no table to load, Sqoop leaves files in a folder. Here a table lies over that folder."""
+        options, folder = self._options, ""
+        if table != "{table}":
+            parent = options.take("warehouse-dir")
+            own = self.source.get("table", "").rpartition(".")[2]
+            folder = options.take("target-dir") or (parent and own and f"{parent.rstrip('/')}/{own}")
+        folder, partition = _split_partition(folder)
+        parent, _, last = folder.rpartition("/")
+        if has_hole(last) and not has_hole(parent + table) and not partition:
+            folder, partition = parent, {"ds": last}
+            self.notes.append("The last part of --target-dir became a partition, so its folder starts with ds=.")
+        if (has_hole(folder) and not has_hole(table)) or not re.match(r"/|[a-z0-9]+:/", folder or "/"):
+            self.left_out["--target-dir"], folder = "A table lies in one folder, given by its whole path.", ""
+        table = table or plain_name(re.sub(r"\0\w*\0", "", folder.rpartition("/")[2]) or "query")
+        self.target |= {"table": f"{FOLDERS_DATABASE}.{table}", "partition": partition, "location": folder}
+        options.take("delete-target-dir")
+        self.step["mode"] = "append" if "append" in options or "incremental" in options else "replace"
+        self._format(",")
+        self.notes.append(
+            "It has no --hive-import, so Sqoop only wrote files. HiveHub writes them as a table in the database "
+            f"“{FOLDERS_DATABASE}”{', in the same folder' if folder else ''}. In text files, NULL is \\N."
+        )
+
+    def _format(self, usual_delimiter: str) -> None:
+        options = self._options
+        if options.take("as-parquetfile"):
+            self.target["format"] = "parquet"
+        elif not any(f"as-{kind}file" in options for kind in ("avrodata", "sequence", "binary")):
+            given = options.values.get("fields-terminated-by", usual_delimiter)
+            spelled = next((ours for theirs, ours in _DELIMITERS.items() if re.fullmatch(theirs, given)), given)
+            if spelled in ("\\t", "\\001", *",;|~^"):
+                options.take("fields-terminated-by", "as-textfile")
+                self.target |= {"format": "text", "delimiter": spelled}
+            elif options.take("as-textfile"):
+                self.target["format"] = "text"
+
+    def _stanza(self, stanza: str) -> None:
+        def take(pattern: str) -> re.Match[str] | None:
+            nonlocal stanza
+            if found := re.search(pattern, stanza, re.IGNORECASE):
+                stanza = stanza.replace(found[0], "")
+            return found
+
+        stanza = " ".join(stanza.split())[:5000]
+        if found := take(r"stored as (orc|parquet|text)(file)?\b"):
+            self.target["format"] = found[1].lower()
+        if found := take(r"clustered by ?\(([^()]*)\) ?into (\d{1,4}) buckets"):
+            self.target |= {"clustered_by": re.findall(r"\w+", found[1]), "buckets": int(found[2])}
+        if found := take(r"""location ['"]([^'"]+)['"]"""):
+            self.target["location"] = found[1]
+        if found := take(r"tblproperties ?\(([^()]*)\)"):
+            properties = dict(re.findall(r"""['"]([^'"]+)['"] ?= ?['"]([^'"]*)['"]""", found[1]))
+            self.target["transactional"] = properties.pop("transactional", "").lower() == "true"
+            self.target["properties"] = properties
+        if stanza.strip(" ;"):
+            self.left_out["--hcatalog-storage-stanza"] = (
+                "Only ORC, Parquet or text, buckets, location and properties carry over. For the rest, create the "
+                "table first."
+            )
+
+    def _increments(self) -> None:
+        options = self._options
+        is_appending = "append" in options
+        if self.target["table"].startswith(f"{FOLDERS_DATABASE}."):
+            options.take("append")
+        if not (kind := options.take("incremental").lower()):
+            return
+        if kind not in ("append", "lastmodified"):
+            raise Problem("Its --incremental is neither append nor lastmodified. Correct it.")
+        column, last = self._required("check-column"), options.take("last-value").strip()
+        if self.step["mode"] == "replace":
+            self._replace_with_increment(column, ">" if kind == "append" else ">=", last)
+            return
+        if kind == "lastmodified" and not is_appending and (key := options.take_list("merge-key")):
+            self.step |= {"mode": "upsert", "key": key}
+        self.step |= {"watermark": column, "start_after": _just_before(last) if kind == "lastmodified" else last}
+        if has_hole(last):
+            self.notes.append(
+                "--last-value counts only in the first Run, which copies the rows after it. Then the Watermark goes on."
+            )
+
+    def _replace_with_increment(self, column: str, sign: str, last: str) -> None:
+        if "query" in self.source:
+            raise Problem("It overwrites the table with an increment of a query. Put the condition in the query.")
+        if last:
+            value = last if re.fullmatch(r"-?\d+", last) else "'" + re.sub(r"['\\]", r"\g<0>\g<0>", last) + "'"
+            where = self.source["where"]
+            self.source["where"] = (where and f"({where}) AND ") + f"{column} {sign} {value}"
+        self.notes.append(
+            "It overwrites the table with the rows past --last-value, so that is a fixed filter and no Watermark."
+        )
+
+    def _casts(self) -> None:
+        casts = {}
+        for flag in ("map-column-java", "map-column-hive"):
+            for pair in re.findall(r"(?:[^,(]|\([^()]*\))+", self._options.take(flag)):
+                column, _, type = (part.strip() for part in unquote(pair).partition("="))
+                try:
+                    if flag == "map-column-java" and type.lower() not in ("string", "integer", "long", "double"):
+                        raise ValueError
+                    casts[column] = _cast.validate_python({"integer": "int", "long": "bigint"}.get(type.lower(), type))
+                except ValidationError, ValueError:
+                    self.left_out[f"--{flag} {column[:100]}"] = "No cast gives that type. The column keeps its own."
+        self.step["cast"] = casts
+
+    def _export(self) -> None:
+        options = self._options
+        self.target["table"] = self._database_table()
+        self.name = self.target["table"].rpartition(".")[2]
+        if table := options.take("hcatalog-table"):
+            self.source["table"] = self._named(options.take("hcatalog-database"), table, "hcatalog-table")
+            keys = options.take_list("hcatalog-partition-keys") or options.take_list("hive-partition-key")
+            values = options.take_list("hcatalog-partition-values") or options.take_list("hive-partition-value")
+            self._partition(keys, values)
+            partition = self.target.pop("partition")
+            self.source["columns"] = self._columns()
+        else:
+            folder, partition = _split_partition(self._required("export-dir").removesuffix("*"))
+            self.source["table"] = self._table_over(folder)
+            self.source["columns"] = self._columns()
+            # A partition's values are in its folder's name, and not in the files that Sqoop read.
+            self.source["leave_out"] = [] if self.source["columns"] else list(partition)
+            self.notes.append("Columns are matched by name, where Sqoop went by position. `rename` pairs up others.")
+        quoted = {key: re.sub(r"['\\]", r"\\\g<0>", value) for key, value in partition.items()}
+        self.source["where"] = " AND ".join(f"`{key}` = '{value}'" for key, value in quoted.items())
+        self._updates()
+
+    def _table_over(self, folder: str) -> str:
+        if found := _WAREHOUSE.fullmatch(folder):
+            self.notes.append("The Hive table is taken from the path in --export-dir.")
+            return f"{found['database'] or 'default'}.{found['table']}"
+        name = re.sub(r"\0\w*\0", "", self.name)
+        return self._ask(f"hive_table_for_{name}".rstrip("_"), "The Hive table over --export-dir, as database.table")
+
+    def _updates(self) -> None:
+        self.step["mode"] = "upsert" if (key := self._options.take_list("update-key")) else "append"
+        if not key:
+            return
+        mode = self._options.take("update-mode").lower() or "updateonly"
+        if mode not in ("updateonly", "allowinsert"):
+            raise Problem("Its --update-mode is neither updateonly nor allowinsert. Correct it.")
+        if mode == "updateonly":
+            self.step["key"], self.target["update_only"] = key, True
+        else:
+            self.left_out["--update-key"] = (
+                "With allowinsert, Sqoop on MySQL ignores it too, and goes by the table's own keys. Rows are matched "
+                f"on the primary key. If another key is meant, add `key: [{', '.join(key)}]`."
+            )
+
+
+def _without_conditions(query: str) -> str:
+    """$CONDITIONS is where Sqoop put each mapper's range, so it stands for true."""
+    query = re.sub(r"\\?\$(CONDITIONS\b|\{CONDITIONS\})", "$CONDITIONS", query).rstrip("; \t\n")
+    query = re.sub(rf"(?i)(?<=\S)\s+and\s+\$CONDITIONS{_CLAUSE.format(f'and|or|{_AFTER_WHERE}')}", "", query)
+    query = re.sub(rf"(?i)(?<=\S)\s+where\s+\$CONDITIONS{_CLAUSE.format(_AFTER_WHERE)}", "", query)
+    return query.replace("$CONDITIONS", "(1 = 1)")
+
+
+def _split_partition(folder: str) -> tuple[str, dict[str, str]]:
+    parts, partition = folder.rstrip("/").split("/"), dict[str, str]()
+    while len(parts) > 1 and (found := re.fullmatch(r"(\w+)=(.+)", parts[-1])):
+        partition = {found[1].lower(): unquote(found[2])} | partition
+        parts.pop()
+    return "/".join(parts), partition
+
+
+def _just_before(moment: str) -> str:
+    """lastmodified takes the rows at --last-value too, and a Watermark those after it."""
+    with suppress(ValueError, OverflowError):
+        return str(datetime.fromisoformat(moment) - timedelta(microseconds=1))
+    return moment
