@@ -1,18 +1,22 @@
-"""The link that creates the first admin. It works only while there is no user."""
+"""The link that creates the first admin. It works only while there is none."""
 
 from datetime import timedelta
 
 from django.core import signing
 from django.urls import reverse
 
-from accounts.models import User
+from accounts.models import Role, User
 
 LIFETIME = timedelta(hours=24)
 _SALT = "first admin"
 
 
+def is_missing() -> bool:
+    return not User.objects.filter(role=Role.ADMIN).exists()
+
+
 def link() -> str | None:
-    return None if User.objects.exists() else reverse("first-admin", args=[signing.dumps(1, salt=_SALT)])
+    return reverse("first-admin", args=[signing.dumps(1, salt=_SALT)]) if is_missing() else None
 
 
 def is_valid(token: str) -> bool:
@@ -20,4 +24,4 @@ def is_valid(token: str) -> bool:
         signing.loads(token, salt=_SALT, max_age=LIFETIME)
     except signing.BadSignature:
         return False
-    return not User.objects.exists()
+    return is_missing()

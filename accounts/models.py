@@ -109,6 +109,17 @@ class Token(models.Model):
         return bool(self.expires_at and self.expires_at <= timezone.now())
 
 
+class SignInAttempt(models.Model):
+    """One that failed, or is still being checked."""
+
+    name_key = models.CharField(max_length=64, db_index=True)
+    address = models.CharField(max_length=100, db_index=True)
+    at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"attempt from {self.address}"
+
+
 class AuditEvent(models.Model):
     """Who did what. Names are copied in, so that an event outlives what it speaks of."""
 

@@ -1,5 +1,6 @@
 """Adding and changing users and groups, for every door alike. What cannot be done raises ValidationError."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -9,6 +10,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
 
+from accounts import attempts
 from accounts.models import Origin, Role, User, audit, compared
 
 LONGEST_GROUP = 150
@@ -25,12 +27,13 @@ def facts(user: User) -> dict[str, Any]:
         "role": Role(user.role).label.lower(),
         "email": user.email,
         "groups": sorted(group.name for group in user.groups.all()),
+        "sign_in": str(user.origin),
         "active": user.is_active,
     }
 
 
 def check_name(name: str) -> None:
-    if not User.username_validator.regex.match(name) or len(name) > 150:
+    if not re.fullmatch(r"[\w.@+-]{1,150}", name):
         raise ValidationError("A user's name has up to 150 letters, digits and @ . + - _ and no spaces.")
     if User.objects.filter(username__iexact=name).exists():
         raise ValidationError(f"There is already a user “{name}”. Choose another name.")
@@ -47,10 +50,11 @@ def add(
     groups: Collection[str] = (),
     origin: Origin = Origin.PASSWORD,
 ) -> User:
-    """Without a password, the user sets one through `resets.link`."""
+    """Without a password, the user chooses one by a link."""
     check_name(name := User.normalize_username(name.strip()))
     user = User(username=name, role=role, email=_checked_email(email), origin=origin)
     if password is not None:
+        check_has_own_password(user)
         validate_password(password, user)
     user.set_password(password)
     user.save()
@@ -68,6 +72,7 @@ def change(
     email: str | None = None,
     groups: Collection[str] | None = None,
     is_active: bool | None = None,
+    origin: Origin | None = None,
 ) -> User:
     """None leaves a thing as it is."""
     # Locked, so that two admins cannot each remove the other.
@@ -77,9 +82,13 @@ def change(
     user.role = role or user.role
     user.email = user.email if email is None else _checked_email(email)
     user.is_active = user.is_active if is_active is None else is_active
-    if admins == [user] and not user.is_admin:
+    is_moving = origin not in (None, user.origin)
+    if admins == [user] and (is_moving or not user.is_admin):
         raise ValidationError(f"“{user}” is the last admin. Make someone else an admin first.")
-    user.save(update_fields=["role", "email", "is_active"])
+    if origin and is_moving:
+        user.origin, user.subject = origin, ""
+        user.set_unusable_password()
+    user.save(update_fields=["role", "email", "is_active", "origin", "subject", *(["password"] * is_moving)])
     if groups is not None:
         user.groups.set(map(group_named, groups))
     if (after := facts(user)) != before:
@@ -99,6 +108,7 @@ def set_password(user: User, password: str, actor: str) -> None:
     validate_password(password, user)
     user.set_password(password)
     user.save(update_fields=["password"])
+    attempts.forgive(user.username)
     audit(actor, "set a password", user, {"password": ("", "changed")})
 
 

@@ -4,12 +4,15 @@ import hashlib
 import secrets
 from datetime import timedelta
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
 from accounts.models import Token, User, audit
 
 PREFIX = "hivehub_"
+LONGEST_NAME = 100
+USUAL_DAYS, MOST_DAYS = 90, 3650
 # Noting every use would make each read of the API a write.
 USE_NOTED_EVERY = timedelta(minutes=1)
 
@@ -21,7 +24,13 @@ def _digest(secret: str) -> str:
 
 @transaction.atomic
 def create(user: User, name: str, actor: str, days: int | None = None) -> str:
-    """Returns the token, which can never be shown again."""
+    """Returns the token, which can never be shown again. Without `days` it does not expire."""
+    if not 0 < len(name := name.strip()) <= LONGEST_NAME or not name.isprintable():
+        raise ValidationError(f"Give the token a name of up to {LONGEST_NAME} characters.")
+    if user.tokens.filter(name__iexact=name).exists():
+        raise ValidationError(f"{user} already has a token “{name}”. Revoke it, or choose another name.")
+    if not 0 <= (days or 0) <= MOST_DAYS:
+        raise ValidationError(f"Give up to {MOST_DAYS:,} days, or 0 for a token that does not expire.")
     secret = PREFIX + secrets.token_urlsafe(32)
     expires_at = timezone.now() + timedelta(days=days) if days else None
     user.tokens.create(name=name, digest=_digest(secret), expires_at=expires_at)

@@ -1,6 +1,8 @@
+import os
 import uuid
+from contextlib import suppress
 from difflib import get_close_matches
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings as django_settings
 from django.db import models
@@ -8,16 +10,32 @@ from django.db.models.functions import Lower
 from django.urls import reverse
 from pydantic import ValidationError
 
-from connections import acting, encryption, permissions
+from accounts.models import User
+from connections import acting, encryption, permissions, secret_sources
 from connections.connectors.base import Connector
 from connections.connectors.errors import Problem
 from connections.connectors.registry import all_connectors, kinds_that_are
 from connections.validation import describe_faults
 
+if TYPE_CHECKING:
+    from connections.importers.found import Found
+
+# Airflow's ids, in the order in which a Step that names no Connection takes them.
+USUAL_NAMES = (
+    *("metastore_default", "hiveserver2_default", "hive_cli_default"),
+    *("mysql_default", "postgres_default", "mssql_default", "aws_default", "fs_default"),
+)
+
 
 class ConnectionQuerySet(models.QuerySet["Connection"]):
     def that_are(self, capability: type[Connector]) -> ConnectionQuerySet:
         return self.filter(kind__in=kinds_that_are(capability))
+
+    def open_to(self, user: User) -> ConnectionQuerySet:
+        """For menus. Use itself is checked in `Connection.connector`."""
+        if user.is_admin:
+            return self
+        return self.filter(name__in=permissions.usable_names(user, list(Connection.objects.all())))
 
     def named(self, name: str, capability: type[Connector] = Connector) -> Connection:
         found = self._by_name(name.strip()) if name else self._usual(capability)
@@ -37,9 +55,11 @@ class ConnectionQuerySet(models.QuerySet["Connection"]):
         return next(iter(self.raw("SELECT * FROM connections_connection WHERE LOWER(name) = %s", [name.lower()])), None)
 
     def _usual(self, capability: type[Connector]) -> Connection | None:
-        fitting = list(self.that_are(capability))
-        defaults = (connection for connection in fitting if connection.name == f"{connection.kind}_default")
-        return fitting[0] if len(fitting) == 1 else next(defaults, None)
+        fitting = {connection.name.lower(): connection for connection in self.that_are(capability)}
+        if len(fitting) == 1:
+            return next(iter(fitting.values()))
+        names = (*USUAL_NAMES, *(f"{connection.kind}_default" for connection in fitting.values()))
+        return next((fitting[name] for name in names if name in fitting), None)
 
 
 class Connection(models.Model):
@@ -75,17 +95,51 @@ class Connection(models.Model):
 
     @property
     def secrets(self) -> dict[str, str]:
+        """Those that HiveHub keeps itself."""
         return encryption.unseal_json(self.sealed_secrets) if self.sealed_secrets else {}
+
+    @property
+    def readable_secrets(self) -> dict[str, str]:
+        with suppress(Problem):
+            return self.secrets
+        return {}
 
     def store(self, connector: Connector) -> None:
         values = connector.model_dump()
         secrets = {name: value for name in connector.secret_settings() if (value := values.pop(name))}
+        own = {name: value for name, value in secrets.items() if name not in self.secret_sources}
         self.kind, self.address, self.settings = connector.kind, connector.address, values
-        self.sealed_secrets = encryption.seal_json(secrets) if secrets else ""
+        self.sealed_secrets = encryption.seal_json(own) if own and not self.environment_variable else ""
 
     def connector(self, used_by: tuple[str, ...] = ()) -> Connector:
         permissions.check_acting(self)
-        return build_connector(self.connector_class, self.name, self.settings | self.secrets, used_by)
+        if self.environment_variable:
+            values = self.values_from(self.in_environment())
+        else:
+            values = self.settings | self.secrets | secret_sources.read_all(self.connector_class, self.secret_sources)
+        return build_connector(self.connector_class, self.name, values, used_by)
+
+    def in_environment(self) -> Found:
+        from connections.importers import airflow
+
+        variable = self.environment_variable
+        if not (text := os.environ.get(variable, "")).strip():
+            raise Problem(
+                f"Connection “{self}” comes from {variable}, which is not set here. "
+                "Set it for the web server and for every worker."
+            )
+        if (found := airflow.read(self.name, text)).problem:
+            raise Problem(f"Connection “{self}” comes from {variable}, which cannot be used. {found.problem}")
+        if found.connector is not self.connector_class:
+            raise Problem(f"{variable} is no longer {self.connector_class.label}. Give the new one another name.")
+        return found
+
+    def values_from(self, found: Found) -> dict[str, Any]:
+        """With what a Test has pinned, for as long as the variable names the same server."""
+        kind = self.connector_class
+        if kind(**found.settings).address != self.address:
+            return found.settings
+        return {name: value for name, value in self.settings.items() if kind.traits(name).is_pinned} | found.settings
 
     @property
     def linked_names(self) -> list[str]:
@@ -98,11 +152,12 @@ class Connection(models.Model):
             found += Connection.objects.filter(name__in=set(connection.linked_names) - {one.name for one in found})
         return found
 
+    def linking(self) -> list[Connection]:
+        return [other for other in Connection.objects.all() if self.name in other.linked_names]
+
     def users(self) -> list[str]:
         """What would break without this Connection."""
-        referring = [
-            f"Connection {other.name}" for other in Connection.objects.all() if self.name in other.linked_names
-        ]
+        referring = [f"Connection {other.name}" for other in self.linking()]
         # Later apps point here, and this one does not import them.
         pipelines = [f"Pipeline {pipeline}" for pipeline in self.pipelines.all()]
         return pipelines + referring

@@ -1,15 +1,18 @@
 """Saving, testing and deleting Connections, for the browser and the command line alike."""
 
 import base64
+import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import timedelta
 from typing import Any
 
+from django.contrib.auth.models import Group
 from django.db import transaction
 from django.utils import timezone
 
-from accounts.models import AuditEvent, audit
+from accounts.models import AuditEvent, Role, audit, compared, user_behind
+from connections import permissions
 from connections.connectors.base import Connector
 from connections.connectors.errors import Problem
 from connections.connectors.masking import mask
@@ -40,29 +43,82 @@ def check_name(name: str, connection: Connection) -> None:
         raise Problem(f"“{connection}” cannot be renamed while these use it: {', '.join(users)}.")
 
 
+def check_change(connection: Connection, actor: str) -> None:
+    if variable := connection.environment_variable:
+        raise permissions.Refused(f"“{connection}” comes from the environment variable {variable}. Change it there.")
+    permissions.check_change(user_behind(actor), connection)
+
+
 @transaction.atomic
-def save(connection: Connection, connector: Connector, actor: str) -> Connection:
+def save(
+    connection: Connection,
+    connector: Connector,
+    actor: str,
+    groups: Collection[str] | None = None,
+    secret_sources: Mapping[str, str] | None = None,
+) -> Connection:
+    """Without `groups`, its limits stay. The secrets in `secret_sources` were read from there, and are not stored."""
+    user = user_behind(actor)
+    if connection.pk:
+        check_change(connection, actor)
+    permissions.check_settings(user, type(connector), connector.model_dump())
+    permissions.check_sources(user, connection, secret_sources or {})
     check_name(connector.name, connection)
     if connection.pk and connector.kind != connection.kind:
         raise Problem(f"“{connection}” is {connection.connector_class.label}, and keeps its kind. Add a new one.")
-    audit(actor, "changed a Connection" if connection.pk else "added a Connection", connector.name)
+    before, secrets_before = (_facts(connection), connection.readable_secrets) if connection.pk else ({}, {})
+    if groups is not None:
+        connection.groups = _checked_groups(connection, groups, actor)
     connection.name, connection.tested_at, connection.test_error = connector.name, None, ""
+    connection.secret_sources = dict(secret_sources or {})
     connection.store(connector)
+    changes = compared(before, _facts(connection))
+    for setting, (old, new) in compared(secrets_before, connection.secrets).items():
+        changes[setting] = ("", "" if old == new else "changed" if new else "removed")
+    audit(actor, "changed a Connection" if connection.pk else "added a Connection", connection, changes)
     connection.save()
     return connection
 
 
 @transaction.atomic
+def limit(connection: Connection, groups: Collection[str], actor: str) -> None:
+    """With no groups, everyone whose role allows it may use the Connection."""
+    permissions.require(user_behind(actor), Role.ADMIN)
+    before, connection.groups = connection.groups, _checked_groups(connection, groups, actor)
+    connection.save(update_fields=["groups"])
+    audit(actor, "changed a Connection", connection, {"groups": (before, connection.groups)})
+
+
+def _checked_groups(connection: Connection, given: Collection[str], actor: str) -> list[str]:
+    known = {name.lower(): name for name in (*connection.groups, *Group.objects.values_list("name", flat=True))}
+    if unknown := [name for name in given if name.strip().lower() not in known]:
+        raise Problem(f"There is no group “{unknown[0]}”. An admin can add it under People.")
+    groups = sorted({known[name.strip().lower()] for name in given})
+    permissions.check_limit(user_behind(actor), connection, groups)
+    return groups
+
+
+def _facts(connection: Connection) -> dict[str, object]:
+    sources = {f"{setting} from": source for setting, source in connection.secret_sources.items()}
+    return {"name": connection.name, **connection.settings, **sources, "groups": connection.groups}
+
+
+@transaction.atomic
 def delete(connection: Connection, actor: str) -> None:
+    if connection.environment_variable and not os.environ.get(connection.environment_variable):
+        permissions.require(user_behind(actor), Role.ADMIN)
+    else:
+        check_change(connection, actor)
     if users := connection.users():
         raise Problem(f"“{connection}” cannot be deleted while these use it: {', '.join(users)}.")
-    audit(actor, "deleted a Connection", connection)
+    audit(actor, "deleted a Connection", connection, compared(_facts(connection), {}))
     connection.delete()
 
 
 @transaction.atomic
 def admit_test(connector: Connector, actor: str) -> None:
     """A Test reaches any address, so each is recorded and their rate is limited."""
+    permissions.require(user_behind(actor), Role.EDITOR)
     recent = AuditEvent.objects.filter(actor=actor, action=_TESTED, at__gte=timezone.now() - timedelta(minutes=1))
     if recent.count() >= TESTS_A_MINUTE:
         raise Problem(f"You ran {TESTS_A_MINUTE} tests within a minute, which is the limit. Wait a little.")

@@ -11,6 +11,7 @@ urlpatterns = [
     path("connections/<name>/", editors(editing.edit), name="connection-edit"),
     path("connections/<name>/test/", editors(editing.test), name="connection-test"),
     path("connections/<name>/delete/", editors(editing.delete), name="connection-delete"),
+    path("connections/<name>/groups/", editing.limit, name="connection-groups"),
     path("browse/", editors(browsing.first), name="browse-first"),
     path("browse/<name>/", editors(browsing.page), name="browse"),
     path("browse/<name>/<part>/", editors(browsing.part), name="browse-part"),

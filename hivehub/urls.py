@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from hivehub import demo_mail
+from hivehub import demo_mail, reset_mail
 
 PARTS = (
     "accounts",
@@ -15,6 +15,7 @@ PARTS = (
 
 urlpatterns = [
     *(path("", include(f"{part}.urls")) for part in PARTS),
+    path("password/", reset_mail.forgotten, name="password-forgotten"),
     path("mail/", demo_mail.inbox, name="mail"),
     path("mail/<key>/", demo_mail.html_part, name="mail-html"),
 ]

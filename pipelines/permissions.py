@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from accounts.models import Role, User, user_behind
 from connections import acting
 from connections.models import Connection
-from connections.permissions import Refused, check_groups, check_use, require
+from connections.permissions import Refused, check_groups, check_use, refusal, require
 from pipelines.definition import Definition
 from pipelines.models import Pipeline, Run
 
@@ -19,6 +19,9 @@ def check_save(actor: str, definition: Definition, connections: Iterable[Connect
     for connection in _with_linked(connections):
         check_use(user, connection, definition.owner.strip())
     _check_groups(user, _called_by(definition))
+    for name in definition.steps:
+        if getattr(definition.step(name), "proxy_user", "") not in ("", user.username):
+            raise Refused(f"Only an admin may have Step “{name}” act as someone else. Make “proxy_user” {user}.")
 
 
 def check_edit(actor: str, pipeline: Pipeline) -> None:
@@ -36,19 +39,19 @@ def check_run(actor: str, pipeline: Pipeline) -> None:
 
 
 def may_run(user: User, pipeline: Pipeline) -> bool:
-    try:
-        check_run(user.username, pipeline)
-    except Refused:
-        return False
-    return True
+    return not refusal(check_run, user.username, pipeline)
 
 
 def may_edit(user: User, pipeline: Pipeline) -> bool:
-    try:
-        check_edit(user.username, pipeline)
-    except Refused:
-        return False
-    return True
+    return not refusal(check_edit, user.username, pipeline)
+
+
+def is_stranded(pipeline: Pipeline) -> bool:
+    """Whether its author has lost a Connection that it needs, so that someone else must save it."""
+    author, owner = user_behind(pipeline.version.author), pipeline.definition.owner.strip()
+    return bool(author) and any(
+        refusal(check_use, author, one, owner) for one in _with_linked(pipeline.connections.all())
+    )
 
 
 @contextmanager

@@ -6,9 +6,10 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from connections import errands, jobs
+from accounts.models import signed_in
+from connections import errands, jobs, permissions
 from connections.connectors.base import Browsable, Queryable, Transferable
-from connections.models import Connection
+from connections.models import Connection, ConnectionQuerySet
 
 _PARTS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     "databases": (jobs.databases, ()),
@@ -19,13 +20,13 @@ _PARTS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
 
 
 def first(request: HttpRequest) -> HttpResponse:
-    browsable = Connection.objects.that_are(Browsable)
+    browsable = _browsable(request)
     connection = browsable.that_are(Transferable).first() or browsable.first()
     return page(request, connection.name) if connection else render(request, "connections/browse.html")
 
 
 def page(request: HttpRequest, name: str) -> HttpResponse:
-    context = _context(request, name) | {"connections": Connection.objects.that_are(Browsable)}
+    context = _context(request, name) | {"connections": _browsable(request)}
     return render(request, "connections/browse.html", context)
 
 
@@ -38,8 +39,13 @@ def part(request: HttpRequest, name: str, part: str) -> HttpResponse:
     return errands.start(request, job, *arguments, template=f"connections/browse_{part}.html", **context)
 
 
+def _browsable(request: HttpRequest) -> ConnectionQuerySet:
+    return Connection.objects.that_are(Browsable).open_to(signed_in(request))
+
+
 def _context(request: HttpRequest, name: str) -> dict[str, Any]:
     connection = get_object_or_404(Connection.objects.that_are(Browsable), name__iexact=name)
+    permissions.check_acting(connection)
     return {
         "connection": connection,
         "database": request.GET.get("database", ""),

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from accounts.models import signed_in
+from accounts.models import audit, signed_in
 from connections import errands, jobs
 from connections.connectors.base import Browsable, Queryable
 from connections.connectors.catalog import Result
@@ -19,7 +19,7 @@ from connections.connectors.masking import mask
 from connections.connectors.monitor import Monitor
 from connections.connectors.scripts import ScriptOptions
 from connections.models import Connection, Errand, connector_named
-from pipelines import results
+from pipelines import permissions, results
 from pipelines.drafts import Editing
 from pipelines.models import ConsoleQuery, Pipeline
 from pipelines.views.editor import step_url
@@ -67,7 +67,7 @@ def _run(progress: errands.Progress, connector: Queryable, database: str, script
 
 
 def console(request: HttpRequest) -> HttpResponse:
-    connections = Connection.objects.that_are(Queryable)
+    connections = Connection.objects.that_are(Queryable).open_to(signed_in(request))
     named = connections.filter(name=request.GET.get("connection", ""))
     connection = named.first() or connections.that_are(HiveServer2).first() or connections.first()
     database, table = request.GET.get("database", ""), request.GET.get("table", "")
@@ -92,6 +92,7 @@ def run(request: HttpRequest) -> HttpResponse:
     )
     if before := request.POST.get("before_cursor"):
         script = connector.dialect.statement_at(script, len(before.replace("\r\n", "\n")))
+    audit(request.user.get_username(), "used the console", connector.name)
     own = ConsoleQuery.objects.filter(user=request.user.pk)
     own.filter(connection=connector.name, sql=script).delete()
     own.create(user=signed_in(request), connection=connector.name, database=database, sql=script)
@@ -128,7 +129,9 @@ def download(request: HttpRequest, id: UUID) -> HttpResponse:
 @require_POST
 def save_as_step(request: HttpRequest) -> HttpResponse:
     posted = request.POST
-    editing = Editing.begin(request.user.pk, find_pipeline(name).version if (name := posted.get("pipeline")) else None)
+    if pipeline := find_pipeline(name) if (name := posted.get("pipeline")) else None:
+        permissions.check_edit(request.user.get_username(), pipeline)
+    editing = Editing.begin(request.user.pk, pipeline.version if pipeline else None)
     step = {key: posted.get(key, "").replace("\r\n", "\n").strip() for key in ("connection", "database", "sql")}
     added = editing.add_step("query", {"kind": "sql"} | {key: value for key, value in step.items() if value})
     editing.store()
