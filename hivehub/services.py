@@ -78,8 +78,9 @@ def only_server() -> Iterator[None]:
 
 
 def web_server(site: Site) -> Fork:
-    from hivehub import parts
+    from hivehub import key_check, parts
 
+    key_check.refuse_other_secret_key()
     parts.load(*parts.FOR_WEB)
     # Whoever listens beyond loopback without naming an address expects every name of this machine to work.
     is_open = site.host not in (LOOPBACK, "localhost", "::1")
