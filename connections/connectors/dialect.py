@@ -7,26 +7,48 @@ from dataclasses import dataclass
 from connections.connectors.errors import Problem
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|`[^`]*+`"""
-_UNCLOSED = ("'", '"', "`", "/*")
+_COMMENT_MARK = re.compile(r"/\*|\*/")
 
 
 @dataclass(frozen=True)
 class Dialect:
     line_comment: str
-    # Escape a value for the inside of the given quote, and of backticks.
+    # Escape a value for the inside of the given quote, and of a quoted name.
     escape_text: Callable[[str, str], str]
     escape_name: Callable[[str], str]
+    name_marks: str = "``"
+    # Patterns for every kind of quoted text, whole, and for how each begins.
+    quoted: str = _QUOTED
+    opening: str = "['\"`]"
+    nests_comments: bool = False
 
     def tokens(self, script: str) -> list[str]:
         """Quoted text, comments and semicolons, each whole, and the code between them."""
-        pattern = rf"""(?s){_QUOTED}|(?:{self.line_comment})[^\n]*|/\*.*?\*/|/\*|[^'"`;/#-]++|."""
-        tokens = []
-        for match in re.finditer(pattern, script):
-            if match[0] in _UNCLOSED:
-                line = script.count("\n", 0, match.start()) + 1
+        pattern = re.compile(
+            rf"(?s){self.quoted}|(?:{self.line_comment})[^\n]*|(?P<open>/\*|{self.opening})"
+            rf"|(?:(?!{self.opening})[^`;/#-])++|."
+        )
+        tokens, start = [], 0
+        while match := pattern.match(script, start):
+            end = self._end_of_comment(script, start) if match[0] == "/*" else 0 if match["open"] else match.end()
+            if not end:
+                line = script.count("\n", 0, start) + 1
                 raise Problem(f"The {match[0]} on line {line} of the SQL is never closed. Close it.")
-            tokens.append(match[0])
+            tokens.append(script[start:end])
+            start = end
         return tokens
+
+    def _end_of_comment(self, script: str, start: int) -> int:
+        if not self.nests_comments:
+            return end + 2 if (end := script.find("*/", start + 2)) > 0 else 0
+        depth = 0
+        for mark in _COMMENT_MARK.finditer(script, start):
+            if not (depth := depth + (1 if mark[0] == "/*" else -1)):
+                return mark.end()
+        return 0
+
+    def is_quoted(self, token: str) -> bool:
+        return bool(re.match(self.opening, token))
 
     def is_comment(self, token: str) -> bool:
         return bool(re.match(rf"{self.line_comment}|/\*", token))
@@ -43,7 +65,7 @@ class Dialect:
         return [tokens for tokens in found if "".join(tokens).strip()]
 
     def quote(self, name: str) -> str:
-        return f"`{self.escape_name(name)}`"
+        return self.escape_name(name).join(self.name_marks)
 
     def split(self, script: str) -> list[str]:
         return ["".join(tokens).strip() for tokens in self.statements(script)]

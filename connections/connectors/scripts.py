@@ -21,6 +21,12 @@ class ScriptOptions:
     job_name: str = ""
     proxy_user: str = ""
 
+    def refuse_hives(self, server: str) -> None:
+        if self != ScriptOptions(self.database):
+            raise Problem(
+                f"Settings, variables, YARN queue, job name and proxy user are Hive's. Remove them for {server}."
+            )
+
 
 @dataclass(frozen=True)
 class Limit:

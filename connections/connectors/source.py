@@ -1,5 +1,6 @@
 """What a transfer needs from a source: typed columns, then Arrow batches."""
 
+import os
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -22,6 +23,8 @@ NULL_FINGERPRINT = 1 << 32
 ALWAYS, NEVER = "1 = 1", "1 = 0"
 # How a source computes a whole number for each row: SQL, or whatever else it understands.
 type Extra = Any
+SMALL_TABLE_ROWS, MOST_READERS_BY_DEFAULT, MOST_CHUNKS = 50_000, 4, 5000
+NOT_FOR_CHUNKS = "Chunks need a table whose primary key starts with an integer or a date. Remove “chunk_rows”."
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,9 @@ class Reading:
     expected_rows: int | None = None
     # Takes the rows that cannot be read, which otherwise fail the reading.
     on_bad_row: BadRow | None = None
+
+
+EVERYTHING = Reading()
 
 
 @dataclass(frozen=True)
@@ -128,7 +134,7 @@ class Source(Protocol):
 
     def gauge(self, expression: str) -> Gauge: ...
 
-    def ranges(self, rows: int) -> list[str]:
+    def ranges(self, rows: int, monitor: Monitor) -> list[str]:
         """Conditions that cut the table into parts of about so many rows."""
 
     def head(self, rows: int) -> pa.Table:
@@ -157,6 +163,10 @@ def chosen_columns(selection: Selection, available: Collection[str]) -> list[str
         if name.lower() in map(str.lower, kept):
             raise Problem(f"The source has a column “{name}” of its own. Choose another “shard_column”.")
     return kept
+
+
+def wanted_readers(selection: Selection, rows: int) -> int:
+    return selection.readers or (1 if rows < SMALL_TABLE_ROWS else min(os.cpu_count() or 1, MOST_READERS_BY_DEFAULT))
 
 
 def check_query_columns(names: Sequence[str]) -> None:

@@ -45,12 +45,12 @@ def cut(request: Request, rows: int, supervisor: Supervisor) -> Cut:
             raise Problem("An upsert in chunks goes by the primary key. Remove “key”, or “chunk_rows”.")
         intake.survey()
         if not feed.window:
-            return Cut(source.ranges(rows))
+            return Cut(source.ranges(rows, supervisor))
         if not feed.old.is_blank or feed.window.floor is None:
             return Cut([])
         gauge = source.gauge(request.watermark)
         settled = f"NOT {gauge.unset} AND NOT {gauge.at_least(feed.window.floor)}"
-        return Cut([f"{part} AND {settled}" for part in source.ranges(rows)], feed.window.floor)
+        return Cut([f"{part} AND {settled}" for part in source.ranges(rows, supervisor)], feed.window.floor)
 
 
 def stage(request: Request, condition: str, supervisor: Supervisor) -> Chunk:

@@ -48,7 +48,8 @@ def compare(sample: pa.Table, read_back: list[tuple[Any, ...]]) -> None:
             # Thrift carries a FLOAT as the double nearest to its shortest digits.
             if field.type == pa.float32() and theirs is not None:
                 theirs = float(np.float32(theirs))
-            if ours != theirs:
+            # NaN differs even from itself.
+            if ours != theirs and (ours == ours or theirs == theirs):
                 raise Problem(
                     f"Hive reads column “{field.name}” wrongly, so nothing was published. "
                     "Copy that column as text with “cast”, or leave it out.",

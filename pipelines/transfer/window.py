@@ -114,6 +114,11 @@ class Window:
         rows["identity"] = identity = batch[IDENTITY].to_numpy()
         rows["is_present"] = True
         is_new = np.ones(len(batch), bool)
+        if self.conditions and not self._seen and self._old.high is not None and (position <= self._old.high).any():
+            raise Problem(
+                "The source gave rows as new that are not beyond the Watermark, so nothing was published. It may "
+                "compare that column as text: CAST it in “watermark”, or choose another."
+            )
         with self._lock:
             if self._seen:
                 is_new = ~self._seen.take(_tags(identity, position))

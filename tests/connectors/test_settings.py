@@ -83,7 +83,7 @@ def test_options_without_meaning_are_reported_and_not_passed_on():
     [
         "me:canary@db",
         "mysql://me:can/canary@db",
-        "oracle://me:canary@db",
+        "gopher://me:canary@db",
         "jdbc:hive2://hs/;serviceDiscoveryMode=other;password=canary",
     ],
 )

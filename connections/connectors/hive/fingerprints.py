@@ -26,7 +26,10 @@ def _exact_double(value: str) -> str:
     """
     power = f"FLOOR(LOG2(ABS({value})) + 0.3712D)"
     whole = f"{value} * POW(2D, 27 - FLOOR({power} / 2D)) * POW(2D, 27 - CEIL({power} / 2D))"
-    return f"IF({value} = 0, '0', CONCAT(CAST(CAST({whole} AS BIGINT) AS STRING), 'p', CAST({power} AS STRING)))"
+    finite = f"CONCAT(CAST(CAST({whole} AS BIGINT) AS STRING), 'p', CAST({power} AS STRING))"
+    # NaN and the infinities go by their names.
+    name = f"CAST({value} AS STRING)"
+    return f"IF({value} = 0, '0', IF({name} IN ('NaN', 'Infinity', '-Infinity'), {name}, {finite}))"
 
 
 def of(text: str) -> str:

@@ -1,12 +1,12 @@
 """The MySQL Connector's settings."""
 
-import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
+from connections.connectors import database_settings as shared
 from connections.connectors import network
 from connections.connectors.base import (
     Host,
@@ -27,20 +27,11 @@ from connections.connectors.mysql.quoting import SQL
 from connections.connectors.partitions import Partitions
 from connections.connectors.scripts import Limit, ScriptOptions
 from connections.connectors.stages import Stages
-from connections.connectors.tls import CERTIFICATE_START, Authority, check_certificates, context
 from connections.connectors.uris import Uri, is_true
 
 if TYPE_CHECKING:
     from connections.connectors.mysql.session import Session
     from connections.connectors.source import Selection, Source
-
-TLS_MODES = {
-    "preferred": "Encrypt if the server offers it",
-    "required": "Always encrypt, accept any certificate",
-    "verify_ca": "Always encrypt, verify the authority",
-    "verify_identity": "Always encrypt, verify the authority and host name",
-    "disabled": "Never encrypt",
-}
 
 
 class MySQL(Readable, Queryable, ListsPartitions):
@@ -55,36 +46,18 @@ class MySQL(Readable, Queryable, ListsPartitions):
 
     host: Host
     port: Port = 3306
-    user: Annotated[
-        str,
-        Field(title="User"),
-        matching(r"[^\x00-\x1f]{1,128}", "Give a user name on one line."),
-        Traits(guards_secret=True),
-    ]
+    user: shared.User
     password: Password = ""
     database: Annotated[
         str,
         Field(title="Default database", description="For tables named without one."),
         matching(r"[^\x00-\x1f]{0,64}", "A database name has at most 64 characters, on one line."),
     ] = ""
-    tls: Annotated[
-        Literal["preferred", "required", "verify_ca", "verify_identity", "disabled"],
-        Field(title="TLS"),
-        Traits(guards_secret=True, choices=TLS_MODES),
-    ] = "preferred"
+    tls: shared.TlsChoice = "preferred"
     tunnel: Tunnel = ""
-    tls_ca: Authority = ""
-    tls_certificate: Annotated[
-        str,
-        Field(title="Client certificate", description="For a user with REQUIRE X509.", max_length=100_000),
-        AfterValidator(check_certificates),
-        Traits(rare=True, multiline=True, upload="text", placeholder=CERTIFICATE_START),
-    ] = ""
-    tls_key: Annotated[
-        str,
-        Field(title="Client key", max_length=30_000, repr=False, validate_default=True),
-        Traits(secret=True, rare=True, multiline=True, upload="text", placeholder="-----BEGIN PRIVATE KEY-----"),
-    ] = ""
+    tls_ca: shared.UsedAuthority = ""
+    tls_certificate: Annotated[shared.ClientCertificate, Field(description="For a user with REQUIRE X509.")] = ""
+    tls_key: shared.ClientKey = ""
     socket: Annotated[
         str,
         Field(title="Socket", description="On the worker. It is used in place of the host and port."),
@@ -106,45 +79,9 @@ class MySQL(Readable, Queryable, ListsPartitions):
         ),
         Traits(rare=True),
     ] = False
-    max_connections: Annotated[
-        int,
-        Field(title="Connections at most", description="For all Pipelines together. Others wait.", ge=1, le=10_000),
-        Traits(rare=True),
-    ] = 16
-    max_rows_per_second: Annotated[
-        int,
-        Field(title="Rows a second at most", description="Read by all transfers together. 0: no limit.", ge=0),
-        Traits(rare=True),
-    ] = 0
-    max_lag_seconds: Annotated[
-        int,
-        Field(
-            title="Seconds that a replica may lag",
-            description="Past this, a transfer waits, then fails. 0: do not check.",
-            ge=0,
-        ),
-        Traits(rare=True),
-    ] = 300
-
-    @field_validator("tls_ca")
-    @classmethod
-    def _is_used(cls, text: str, info: ValidationInfo) -> str:
-        if text and not info.data.get("tls", "verify").startswith("verify"):
-            raise ValueError("An authority is only used to verify. Choose a TLS mode that verifies.")
-        return text
-
-    @field_validator("tls_key")
-    @classmethod
-    def _fits_the_certificate(cls, key: str, info: ValidationInfo) -> str:
-        if not (pair := f"{info.data.get('tls_certificate', '')}\n{key.strip()}\n").strip():
-            return ""
-        if info.data.get("tls") in ("disabled", "preferred"):
-            raise ValueError("A client certificate needs TLS. Choose a mode that always encrypts.")
-        try:
-            context("unverified", "", pair)
-        except ssl.SSLError:
-            raise ValueError("Give a client certificate and its own key, as PEM text with no passphrase.") from None
-        return key.strip()
+    max_connections: shared.MostConnections = 16
+    max_rows_per_second: shared.MostRowsASecond = 0
+    max_lag_seconds: shared.MostLag = 300
 
     @field_validator("socket")
     @classmethod

@@ -1,7 +1,7 @@
 """A Watermark's column or expression, in MySQL's SQL."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import TYPE_CHECKING, Literal
 
 from pymysql.constants import FIELD_TYPE as T
@@ -11,13 +11,10 @@ from connections.connectors.monitor import Monitor
 from connections.connectors.mysql import expressions, types
 from connections.connectors.mysql.session import Session
 from connections.connectors.mysql.wire import Field
+from connections.connectors.positions import DAY, LATEST, not_a_value, wall_clock
 
 if TYPE_CHECKING:
     from connections.connectors.mysql.source import MySQLSource
-
-_EPOCH = datetime(1970, 1, 1)
-_DAY = 86_400_000_000
-_EARLIEST, _LATEST = ((edge - _EPOCH) // timedelta(microseconds=1) for edge in (datetime.min, datetime.max))
 
 
 class MySQLGauge:
@@ -50,8 +47,8 @@ class MySQLGauge:
             return f"{self._value} >= {position:d}"
         if self._is_instant:
             # The first half can use an index, in any zone. The second is exact, in a repeated hour too.
-            return f"({self._value} >= '{_wall_clock(max(position - _DAY, 2 * _DAY))}' AND {self._exact(position)})"
-        return f"{self._value} >= '{_wall_clock(position)}'" if position <= _LATEST else "FALSE"
+            return f"({self._value} >= '{wall_clock(max(position - DAY, 2 * DAY))}' AND {self._exact(position)})"
+        return f"{self._value} >= '{wall_clock(position)}'" if position <= LATEST else "FALSE"
 
     def _exact(self, position: int) -> str:
         return f"{self._position(self._value)} >= {position:d}"
@@ -91,8 +88,7 @@ class MySQLGauge:
                 return int(text)
             moment = datetime.fromisoformat(text)
         except ValueError:
-            example = {"number": "1000", "date": "2026-03-04", "time": "2026-03-04 02:00:00"}[self.kind]
-            raise Problem(f"“{text}” is no value of {self._value}. Set the Watermark to one like {example}.") from None
+            raise not_a_value(text, self._value, self.kind) from None
         if moment.tzinfo:
             raise Problem(f"The Watermark “{text}” names a zone. Set it as MySQL shows the column, without one.")
         return int(self._session.execute(f"SELECT {self._position(repr(str(moment)))}")[0][0])
@@ -103,8 +99,4 @@ class MySQLGauge:
         if self._is_instant:
             seconds, fraction = divmod(position, 1_000_000)
             return str(self._session.execute(f"SELECT FROM_UNIXTIME({seconds}.{fraction:06})")[0][0])
-        return str(_wall_clock(position).date() if self.kind == "date" else _wall_clock(position))
-
-
-def _wall_clock(position: int) -> datetime:
-    return _EPOCH + timedelta(microseconds=min(max(position, _EARLIEST), _LATEST))
+        return str(wall_clock(position).date() if self.kind == "date" else wall_clock(position))

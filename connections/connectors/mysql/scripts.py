@@ -20,8 +20,7 @@ from connections.connectors.scripts import Limit, ScriptOptions, run_each
 
 
 def run_script(session: Session, script: str, options: ScriptOptions, limit: Limit, monitor: Monitor) -> Result:
-    if options != ScriptOptions(options.database):
-        raise Problem("Settings, variables, YARN queue, job name and proxy user are Hive's. Remove them for MySQL.")
+    options.refuse_hives("MySQL")
     statements = SQL.split(script)
     if any(re.match(r"(?i)delimiter\b", statement) for statement in statements):
         raise Problem("DELIMITER belongs to the mysql client. Create procedures there, and CALL them from here.")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pymysql
 
 from connections.connectors import network, tls
+from connections.connectors.database_settings import TLS_MODES
 from connections.connectors.errors import Problem, Transient
 from connections.connectors.mysql import errors
 from connections.connectors.stages import Stages
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 # For HiveHub's own short statements. The rows of a transfer may take as long as the server works on them.
 STATEMENT_SECONDS = 60
-_TLS_MODES = {"required": "unverified", "verify_ca": "verify_ca", "verify_identity": "verify"}
 
 # Server-wide defaults that would otherwise cut a read short, some without an error.
 _SETTINGS = """SET autocommit = 1, sql_select_limit = 18446744073709551615, sql_big_selects = 1,
@@ -138,7 +138,7 @@ class Session:
 
 
 def _tls_context(connector: MySQL) -> ssl.SSLContext | None:
-    if not (mode := _TLS_MODES.get(connector.tls)):
+    if not (mode := TLS_MODES.get(connector.tls)):
         return None
     return tls.context(
         mode, connector.tls_ca, connector.tls_key and f"{connector.tls_certificate}\n{connector.tls_key}\n"

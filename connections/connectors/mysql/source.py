@@ -1,6 +1,5 @@
 """A MySQL table or query as the source of a transfer."""
 
-import os
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -24,6 +23,9 @@ from connections.connectors.mysql.session import Session
 from connections.connectors.mysql.snapshot import share_snapshot
 from connections.connectors.mysql.wire import Field
 from connections.connectors.source import (
+    EVERYTHING,
+    MOST_CHUNKS,
+    NOT_FOR_CHUNKS,
     Reading,
     Selection,
     SourceColumn,
@@ -32,13 +34,10 @@ from connections.connectors.source import (
     chosen_columns,
     drain,
     find_column,
+    wanted_readers,
 )
 from connections.connectors.table_names import split_table
 
-SMALL_TABLE_ROWS = 50_000
-MOST_READERS_BY_DEFAULT = 4
-MOST_CHUNKS = 5000
-EVERYTHING = Reading()
 # Text keys sort by collation and TIMESTAMP repeats an hour, so ranges of them could overlap.
 SPLITTABLE = {T.TINY, T.SHORT, T.INT24, T.LONG, T.LONGLONG, T.DATE, T.DATETIME}
 
@@ -139,11 +138,9 @@ class MySQLSource:
     def count(self, monitor: Monitor, conditions: Sequence[str] = ()) -> int:
         return self.ask(["COUNT(*)"], monitor, conditions)[0][0]
 
-    def ranges(self, rows: int) -> list[str]:
+    def ranges(self, rows: int, monitor: Monitor) -> list[str]:
         if not self._table or not self._is_splittable:
-            raise Problem(
-                "Chunks need a table whose primary key starts with an integer or a date. Remove “chunk_rows”."
-            )
+            raise Problem(NOT_FOR_CHUNKS)
         count = min(-(-(self._table.estimated_rows or 1) // rows), MOST_CHUNKS)
         return chunks.split(self._session, self._from, quote(self.key[0]), count)
 
@@ -178,14 +175,13 @@ class MySQLSource:
         return self._stream(self._session, [select], [by_name[name] for name in columns], reading, monitor)
 
     def _readers(self, reading: Reading, monitor: Monitor) -> int:
-        asked, rows = self._selection.readers, reading.expected_rows
+        rows = reading.expected_rows
         rows = (self._table and self._table.estimated_rows) or 0 if rows is None else rows
-        if asked == 1 or (not asked and rows < SMALL_TABLE_ROWS):
+        if (wanted := wanted_readers(self._selection, rows)) == 1:
             return 1
         if reason := self._why_one_reader():
             monitor.log(f"Using one reader, since {reason}.")
             return 1
-        wanted = asked or min(os.cpu_count() or 1, MOST_READERS_BY_DEFAULT)
         # One more holds the lock.
         allowed = max(monitor.connections(self._session.connector, wanted + 1) - 1, 1)
         if allowed < wanted:

@@ -117,16 +117,17 @@ class Writer:
         [found] = self._ask(f"SELECT {', '.join(['COUNT(*)', *(f'SUM({s})' for s in sums)])} FROM {self._filled}")
         return [int(value or 0) for value in found]
 
-    def merge(self) -> None:
+    def merge(self, inserts: bool = True) -> None:
         """ON DUPLICATE KEY would match on any unique index, and so change the wrong row."""
         same = " AND ".join(f"t.{quote(name)} = s.{quote(name)}" for name in self._key)
         names = [quote(slot.target.name) for slot in self._slots]
         if changes := ", ".join(f"t.{name} = s.{name}" for name in names if name not in map(quote, self._key)):
             self.run(f"UPDATE {self._name} t JOIN {self._filled} s ON {same} SET {changes}")
-        self.run(
-            f"INSERT INTO {self._name} ({self._columns}) SELECT {', '.join(f's.{name}' for name in names)} "
-            f"FROM {self._filled} s LEFT JOIN {self._name} t ON {same} WHERE t.{quote(self._key[0])} IS NULL"
-        )
+        if inserts:
+            self.run(
+                f"INSERT INTO {self._name} ({self._columns}) SELECT {', '.join(f's.{name}' for name in names)} "
+                f"FROM {self._filled} s LEFT JOIN {self._name} t ON {same} WHERE t.{quote(self._key[0])} IS NULL"
+            )
 
     def commit(self) -> None:
         with self._session.without_time_limit():

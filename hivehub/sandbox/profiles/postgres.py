@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 from hivehub.home import write_private
 from hivehub.processes import LOOPBACK, Program
@@ -15,12 +16,15 @@ TIME_ZONE = "Asia/Kathmandu"
 
 
 def waves(layout: Layout) -> Waves:
-    programs = downloads.conda_environment("postgres", ["postgresql=18"]) / "bin"
-    data, log, port = layout.folder / "postgres", layout.log("postgres"), layout.port("postgres")
+    yield [server(layout, layout.folder / "postgres", layout.port("postgres"))]
+
+
+def server(layout: Layout, data: Path, port: int, **more: object) -> Server:
+    programs, log = downloads.conda_environment("postgres", ["postgresql=18"]) / "bin", layout.log(data.name)
     # PostgreSQL refuses to run as root, so root takes another id in a namespace of its own.
     as_user = ["unshare", "--map-user=65534", "--map-group=65534"] if os.geteuid() == 0 else []
     if not data.exists():
-        unfinished, password = layout.folder / "postgres-new", layout.folder / "postgres-password"
+        unfinished, password = data.with_name(f"{data.name}-new"), data.with_name(f"{data.name}-password")
         shutil.rmtree(unfinished, ignore_errors=True)
         write_private(password, layout.password)
         options = ["--username=postgres", f"--pwfile={password}", "--auth=scram-sha-256", "--locale=C.UTF-8"]
@@ -34,10 +38,10 @@ def waves(layout: Layout) -> Waves:
         "timezone": TIME_ZONE,
         "max_connections": 300,
         "shared_buffers": "1GB",
-    }
+    } | more
     argv = [*as_user, str(programs / "postgres"), "-D", str(data), *(f"--{k}={v}" for k, v in settings.items())]
     ask = [str(programs / "pg_isready"), "--quiet", f"--host={LOOPBACK}", f"--port={port}", "--username=postgres"]
-    yield [Server(Program("PostgreSQL", argv, log), lambda: subprocess.call(ask) == 0)]
+    return Server(Program("PostgreSQL", argv, log), lambda: subprocess.call(ask) == 0)
 
 
 def addresses(layout: Layout) -> dict[str, str]:
