@@ -32,9 +32,15 @@ def opening() -> Iterator[None]:
 
 def open_home() -> None:
     with opening():
+        from hivehub import key_check
         from hivehub.upkeep.upgrade import upgrade
 
         upgrade()
+        key_check.refuse_other_encryption_keys()
+        if any(name.startswith("AIRFLOW_CONN_") for name in os.environ):
+            from connections import environment
+
+            environment.mirror()
 
 
 def in_home[**P](command: Callable[P, None]) -> Callable[P, None]:

@@ -99,6 +99,7 @@ def sweep(hive: str | None, delete: bool) -> None:
     """Apply retention and delete leftover folders now, as HiveHub does by itself."""
     from connections.connectors.hive.server import HiveServer2
     from connections.models import connector_named
+    from hivehub.upkeep import checks
     from pipelines.engine import chores, retention, strays, sweep
     from pipelines.models import Installation
 
@@ -114,8 +115,10 @@ def sweep(hive: str | None, delete: bool) -> None:
         return
     with announce("Sweeping"):
         chores.make_due(chores.STRAYS)
-        settled, removed = sweep.sweep(), retention.prune()
-    click.echo(f"Removed {settled:,} leftover(s), {removed['Runs']:,} Run(s) and {removed['logs']:,} piece(s) of logs.")
+        sweep.sweep()
+        removed = retention.prune()
+    click.echo(f"Removed {removed['Runs']:,} Run(s) and {removed['logs']:,} piece(s) of logs.")
+    click.echo(checks.QUICK["Sweep"]()[1])
 
 
 @click.command()

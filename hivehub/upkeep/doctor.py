@@ -7,7 +7,7 @@ from django.db import DatabaseError, connection
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from connections import upkeep
+from connections import environment, upkeep
 from connections.connectors.errors import Problem
 from connections.models import Connection
 from hivehub.upkeep import checks, schema, upgrade
@@ -62,8 +62,8 @@ def _clock() -> tuple[Verdict, str]:
 
 
 def _connections() -> tuple[Verdict, str]:
-    faults = []
-    for saved in (connections := Connection.objects.all()):
+    faults = environment.complaints(connections := list(Connection.objects.all()))
+    for saved in connections:
         try:
             saved.connector()
         except Problem as problem:

@@ -19,6 +19,7 @@ from django.db.models import Field, Model
 
 from connections import encryption
 from connections.connectors.errors import Problem
+from hivehub import key_check
 from hivehub.upkeep import backup, schema, sealed
 from hivehub.upkeep.backup import Manifest, TableEntry
 from pipelines.engine import presence, restoring
@@ -44,15 +45,20 @@ def restore(path: Path, key_file: Path | None, despite_lost_keys: bool, actor: s
         with transaction.atomic():
             _load(archive, manifest, models, reseal)
             if is_current := not schema.is_outdated():
-                restoring.pause(manifest.taken_at, actor)
+                _take_over(manifest, actor)
             else:
                 # Should the upgrade fail, nothing may act on these rows before they are paused.
                 installation = next(model for model in models if model._meta.label == "pipelines.Installation")
                 installation._base_manager.update(restored_from=manifest.taken_at)
     if not is_current:
         call_command("migrate", verbosity=0)
-        restoring.pause(manifest.taken_at, actor)
+        _take_over(manifest, actor)
     return manifest
+
+
+def _take_over(manifest: Manifest, actor: str) -> None:
+    restoring.pause(manifest.taken_at, actor)
+    key_check.adopt()
 
 
 @contextmanager

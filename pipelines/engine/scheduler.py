@@ -15,6 +15,8 @@ from pipelines.models import Attempt, Status
 
 TICK_SECONDS = 0.1
 DEAD_AFTER = timedelta(seconds=30)
+# While the database is away no worker can beat, so the living get this long to do so once it is back.
+GRACE_SECONDS = 15
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +36,7 @@ def _show_life() -> None:
 def _ask_for_sweep() -> None:
     if broker.backlog(broker.QUICK_QUEUE) == 0:
         broker.send("sweep", broker.QUICK_QUEUE)
+        broker.send("prune", broker.QUICK_QUEUE)
 
 
 # Each with the seconds between two of its turns.
@@ -60,8 +63,10 @@ def tick_for_ever() -> None:
                 last_turn[chore] = time.monotonic()
                 try:
                     chore()
-                except Exception:
+                except Exception as error:
                     logger.exception("The scheduler could not %s.", chore.__name__.strip("_").replace("_", " "))
+                    if isinstance(error, db.Error):
+                        last_turn[reap] = time.monotonic() + GRACE_SECONDS
                     db.connection.close()
                     time.sleep(1)
         time.sleep(TICK_SECONDS)

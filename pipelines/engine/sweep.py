@@ -23,17 +23,15 @@ AFTER_A_FAILURE = timedelta(minutes=10)
 logger = logging.getLogger(__name__)
 
 
-def sweep() -> int:
-    """Returns how many Leftovers it settled."""
+def sweep() -> None:
     errands.forget_old()
     # The HiveHub that a backup came from may still be using what its copy would delete.
     if Installation.own().restored_from:
-        return 0
+        return
     if chores.take(chores.STRAYS, strays.EVERY):
         strays.note_staging()
     due = Leftover.objects.filter(keep_until__lte=timezone.now())
     due = due.exclude(target__sealed_intent__gt="").exclude(attempt__status__in=ACTIVE)
-    settled = 0
     for leftover in list(due.order_by("id")):
         later = timezone.now() + AFTER_A_FAILURE
         # Putting it off first also keeps a second sweep from taking the same one.
@@ -44,14 +42,12 @@ def sweep() -> int:
             with acting.person.set(owner or None):
                 _delete_unless_used(leftover)
             leftover.delete()
-            settled += 1
         except Problem as problem:
             logger.warning("Could not yet delete %s: %s", leftover.uri, problem.message)
             Leftover.objects.filter(id=leftover.id).update(error=problem.message)
             # Waiting for a dead server once for each folder would take up all of the worker's threads.
             if problem.dead_connection or isinstance(problem, Transient):
                 due.filter(connection=leftover.connection_id).update(keep_until=later, error=problem.message)
-    return settled
 
 
 def _delete_unless_used(leftover: Leftover) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field
 
 from connections.connectors.errors import Problem
+from pipelines.engine import past
 from pipelines.models import Pipeline, Status
 from pipelines.results import StepResult
 from pipelines.steps.base import DayTemplate, PipelineName
@@ -34,15 +35,15 @@ class WaitForPipeline(Sensor):
             raise Problem(f"“{other}” has no Step “{self.step}”. Its Steps are {', '.join(other.definition.steps)}.")
         day = context.renderer.day(self.date or "{{ ds }}")
         start = datetime.combine(day, time(), other.definition.zone)
-        runs = other.runs.filter(interval_start__gte=start, interval_start__lt=start + timedelta(days=1))
+        when = {"interval_start__gte": start, "interval_start__lt": start + timedelta(days=1)}
         # On the same schedule, several Runs may share a ds, and only the same interval will do.
         own = context.run.version.definition
         if not self.date and context.run.is_timed and own.timing[:2] == other.definition.timing[:2]:
-            runs = runs.filter(interval_start=context.run.interval_start)
-        latest = runs.exclude(id=context.run.id).first()
-        awaited = latest.step_runs.filter(name=self.step, key="").first() if latest and self.step else latest
-        if not latest or not awaited or awaited.status != Status.SUCCEEDED:
-            state = f" ({latest} is {awaited.get_status_display().lower()})" if awaited else ""
+            when["interval_start"] = context.run.interval_start
+        latest = past.last(other, "id", context.run.id, **when)
+        status = (past.status_of_step(latest, self.step) if self.step else latest.status) if latest else None
+        if not latest or status != Status.SUCCEEDED:
+            state = f" ({latest} is {Status(status).label.lower()})" if status else ""
             raise self.not_yet(f"“{self.described}” to succeed for {day}{state}")
         context.log(f"{latest} of “{other}” has got that far.")
         return StepResult(latest.id)

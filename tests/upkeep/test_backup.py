@@ -9,16 +9,16 @@ from contextlib import closing
 
 import pytest
 from django.db import connection
-from django.utils import timezone
 
 from hivehub.upkeep import backup
 from pipelines import shared
-from pipelines.engine import sweep, worker
-from pipelines.models import Leftover, Pipeline
+from pipelines.engine import firing, worker
+from pipelines.models import Leftover
 from pipelines.transfer import publish
 from tests.support.hub import cli, copy, save, start, unique, value, wait
 from tests.support.waiting import until
 from tests.transfers.test_recovery import Killed, give_up_on
+from tests.upkeep.test_sweep import make_due_and_sweep
 
 SECRET = "print(__import__('pipelines.models').models.Variable.objects.get(name='word').value)"
 
@@ -43,7 +43,8 @@ def altered(file, copy_to, member, change):
     return copy_to
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("kind", ["postgresql", "sqlite"])
+@pytest.mark.first_case
 def test_a_restored_home_is_paused_runs_pipelines_and_harms_no_table(
     hub, hive, mysql, table, new_home, tmp_path, monkeypatch, kind
 ):
@@ -52,8 +53,7 @@ def test_a_restored_home_is_paused_runs_pipelines_and_harms_no_table(
     appending = save(copy(table, appended, mode="append", watermark="id"), schedule="0 0 29 2 *")
     hub.succeed(appending)
     replacing = hub.succeed(copy(table), schedule="0 0 29 2 *").pipeline
-    cli("run", paused_before := save(value("1"), schedule="0 0 29 2 *"), "--wait")
-    Pipeline.objects.filter(id=paused_before.id).update(is_paused=True)
+    firing.set_paused(paused_before := save(value("1"), schedule="0 0 29 2 *"), True, "tester")
 
     # The backup catches a publish that is recorded, but not yet made.
     def die(*arguments):
@@ -70,9 +70,7 @@ def test_a_restored_home_is_paused_runs_pipelines_and_harms_no_table(
     mysql(f"INSERT INTO {table} VALUES (2)")
     hub.succeed(appending)
     hub.succeed(replacing)
-    leftovers = Leftover.objects.filter(target__identity__endswith=f" {table}")
-    leftovers.update(keep_until=timezone.now())
-    until(lambda: sweep.sweep() and False or not leftovers.exists())
+    make_due_and_sweep(Leftover.objects.filter(target__identity__endswith=f" {table}"))
 
     home = new_home(kind)
     assert "All are paused" in home("restore", file)

@@ -20,7 +20,7 @@ from tests.transfers.test_recovery import die_in, give_up_on
 
 def make_due_and_sweep(leftovers):
     leftovers.update(keep_until=timezone.now())
-    until(lambda: sweep.sweep() < 0 or not leftovers.exists())
+    until(lambda: sweep.sweep() or not leftovers.exists())
 
 
 def stray(storage, owner, area):

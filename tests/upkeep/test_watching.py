@@ -114,5 +114,6 @@ def test_the_doctor_explains_what_keeps_hivehub_from_starting(new_home):
     home("connections", "add", "gone", f"mysql://me:swordfish@127.0.0.1:{processes.free_port()}")
     findings = json.loads(home.ask("doctor", "--connections", "--json").stdout)
     assert {f["check"] for f in findings if f["verdict"] == "problem"} == {"Redis", "Processes", "Connection gone"}
-    (home.folder / "hivehub.sqlite3").write_bytes(b"no database" * 100)
+    for file in home.folder.glob("hivehub.sqlite3*"):
+        file.write_bytes(b"no database" * 100)
     assert "cannot be read" in home.ask("doctor").stdout
