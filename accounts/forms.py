@@ -108,7 +108,7 @@ class UserForm(forms.Form):
     groups = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
 
     def __init__(self, person: User | None, data: Any = None) -> None:
-        initial = people.facts(person) | {"role": person.role, "origin": person.origin} if person else {}
+        initial = {**people.facts(person), "role": person.role, "origin": person.origin} if person else {}
         super().__init__(data, initial=initial)
         names = sorted(Group.objects.values_list("name", flat=True), key=str.lower)
         offered = {Origin.PASSWORD, *providers.in_use(), initial.get("origin")}

@@ -120,6 +120,13 @@ class SignInAttempt(models.Model):
         return f"attempt from {self.address}"
 
 
+class AuditEventQuerySet(models.QuerySet["AuditEvent"]):
+    def matching(self, actor: str, action: str, subject: str) -> AuditEventQuerySet:
+        """An empty one matches all."""
+        conditions = {"actor": actor, "action": action, "subject__icontains": subject.strip()}
+        return self.filter(**{name: value for name, value in conditions.items() if value}).order_by("-id")
+
+
 class AuditEvent(models.Model):
     """Who did what. Names are copied in, so that an event outlives what it speaks of."""
 
@@ -129,6 +136,8 @@ class AuditEvent(models.Model):
     subject = models.TextField()
     # Rows of field, before and after.
     changes = models.JSONField(default=list)
+
+    objects = AuditEventQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"{self.actor} {self.action} {self.subject}"

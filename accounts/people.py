@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from typing import Any
+from typing import TypedDict
 
 from django.contrib.auth.models import Group
 from django.contrib.auth.password_validation import validate_password
@@ -16,13 +16,21 @@ from accounts.models import Origin, Role, User, audit, compared
 LONGEST_GROUP = 150
 
 
+class Facts(TypedDict):
+    role: str
+    email: str
+    groups: list[str]
+    sign_in: str
+    active: bool
+
+
 def named(name: str) -> User:
     if user := User.objects.filter(username__iexact=name.strip()).first():
         return user
     raise ValidationError(f"There is no user “{name}”. Add one with `hivehub users add`.")
 
 
-def facts(user: User) -> dict[str, Any]:
+def facts(user: User) -> Facts:
     return {
         "role": Role(user.role).label.lower(),
         "email": user.email,

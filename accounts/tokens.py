@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import Token, User, audit
@@ -36,6 +37,10 @@ def create(user: User, name: str, actor: str, days: int | None = None) -> str:
     user.tokens.create(name=name, digest=_digest(secret), expires_at=expires_at)
     audit(actor, "created a token", f"{name} of {user}")
     return secret
+
+
+def managed_by(user: User) -> QuerySet[Token]:
+    return Token.objects.all() if user.is_admin else user.tokens.all()
 
 
 @transaction.atomic

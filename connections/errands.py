@@ -97,6 +97,11 @@ def report_of(errand: Errand) -> Report:
     return _unseal(errand.sealed_report) if errand.sealed_report else Report()
 
 
+def page_of(errand: Errand) -> Any:
+    """None for one that the API asked for."""
+    return _unseal(errand.sealed_page)
+
+
 def awaited(errand: Errand) -> Report:
     """Waits a moment for the report to change."""
     seen, deadline = errand.sealed_report, time.monotonic() + WAIT_SECONDS
@@ -112,7 +117,7 @@ def awaited(errand: Errand) -> Report:
 
 
 def respond(request: HttpRequest, errand: Errand) -> HttpResponse:
-    if not (page := _unseal(errand.sealed_page)):
+    if not (page := page_of(errand)):
         raise Http404
     (template, context), report = page, awaited(errand)
     return render(request, template, context | {"errand": errand, "report": report})

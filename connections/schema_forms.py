@@ -123,7 +123,8 @@ def _form_field(name: str, info: FieldInfo) -> forms.Field:
         return forms.BooleanField(**options)
     if traits.refers_to and info.annotation is str:
         names = Connection.objects.that_are(traits.refers_to).values_list("name", flat=True)
-        empty = "Choose…" if info.is_required() else "None"
+        optional = "The usual one" if name.rpartition(NESTING)[2] == "connection" else "None"
+        empty = "Choose…" if info.is_required() else optional
         return forms.ChoiceField(choices=[("", empty), *((name, name) for name in names)], **options)
     if traits.choices:
         return forms.ChoiceField(choices=list(traits.choices.items()), **options)

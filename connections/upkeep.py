@@ -19,6 +19,7 @@ from connections.connectors.masking import mask
 from connections.connectors.registry import parse_uri
 from connections.connectors.stages import Stage, Stages
 from connections.models import Connection, build_connector
+from connections.secret_sources import read_all
 from connections.validation import NAME_PATTERN, NAME_RULE
 
 TESTS_A_MINUTE = 30
@@ -32,6 +33,12 @@ def from_uri(name: str, uri: str, files: Mapping[str, bytes] | None = None, **mo
         is_binary = setting in parsed.connector.model_fields and parsed.connector.traits(setting).upload == "base64"
         more[setting] = base64.b64encode(content).decode() if is_binary else content.decode(errors="replace")
     return build_connector(parsed.connector, name, parsed.settings | more), parsed.unused_options
+
+
+def pointed_secrets(uri: str, sources: Mapping[str, str], actor: str) -> dict[str, str]:
+    """For `from_uri`: by setting, the secret that its file or variable holds."""
+    permissions.check_sources(user_behind(actor), Connection(), sources)
+    return read_all(parse_uri(uri).connector, sources)
 
 
 def check_name(name: str, connection: Connection) -> None:

@@ -19,6 +19,7 @@ SECTIONS = {
     "Console": ("console", "terminal", ["console"]),
     "Connections": ("connections", "plug", ["connections", "import"]),
     "Health": ("health", "shield", ["health"]),
+    "API": ("api", "code", ["api"]),
     "People": ("users", "user", ["people"]),
     "Settings": ("settings", "settings", ["settings"]),
 }

@@ -1,10 +1,10 @@
 """The audit log. Its filters live in the URL."""
 
-from datetime import datetime, time
-from typing import Any
+from datetime import date, datetime, time
 
 from django import forms
 from django.core.paginator import Paginator
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -19,25 +19,28 @@ def _recorded(field: str) -> list[tuple[str, str]]:
     return [("", "All"), *AuditEvent.objects.order_by(field).values_list(field, field).distinct()]
 
 
+def _day(label: str) -> forms.DateField:
+    limits = [MinValueValidator(date(1900, 1, 1)), MaxValueValidator(date(3000, 1, 1))]
+    return forms.DateField(label=label, required=False, validators=limits, widget=forms.DateInput({"type": "date"}))
+
+
 class Filters(forms.Form):
     actor = forms.CharField(label="Who", required=False, widget=forms.Select(choices=lambda: _recorded("actor")))
     action = forms.CharField(label="Did", required=False, widget=forms.Select(choices=lambda: _recorded("action")))
     subject = forms.CharField(label="To", required=False, widget=forms.SearchInput({"placeholder": "Part of a name"}))
-    since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
-    until = forms.DateField(label="Until", required=False, widget=forms.DateInput({"type": "date"}))
+    since = _day("From")
+    until = _day("Until")
 
     def events(self) -> QuerySet[AuditEvent]:
         if not self.is_valid():
             return AuditEvent.objects.none()
         asked, zone = self.cleaned_data, timezone.get_current_timezone()
-        conditions: dict[str, Any] = {
-            "actor": asked["actor"],
-            "action": asked["action"],
-            "subject__icontains": asked["subject"],
-            "at__gte": asked["since"] and datetime.combine(asked["since"], time.min, zone),
-            "at__lte": asked["until"] and datetime.combine(asked["until"], time.max, zone),
-        }
-        return AuditEvent.objects.filter(**{name: value for name, value in conditions.items() if value}).order_by("-id")
+        events = AuditEvent.objects.matching(asked["actor"], asked["action"], asked["subject"])
+        if asked["since"]:
+            events = events.filter(at__gte=datetime.combine(asked["since"], time.min, zone))
+        if asked["until"]:
+            events = events.filter(at__lte=datetime.combine(asked["until"], time.max, zone))
+        return events
 
 
 def audit_log(request: HttpRequest) -> HttpResponse:

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from accounts import tokens
 from accounts.forms import OwnPasswordForm, TokenForm, address_of, faults_into
-from accounts.models import Origin, Role, Token, signed_in
+from accounts.models import Origin, Role, signed_in
 
 
 def account(request: HttpRequest, **context: Any) -> HttpResponse:
@@ -51,7 +51,7 @@ def create_token(request: HttpRequest) -> HttpResponse:
 @require_POST
 def revoke_token(request: HttpRequest, id: int) -> HttpResponse:
     user = signed_in(request)
-    token = get_object_or_404(Token.objects.all() if user.is_admin else user.tokens.all(), id=id)
+    token = get_object_or_404(tokens.managed_by(user), id=id)
     tokens.revoke(token, user.username)
     messages.success(request, f"Revoked “{token}”.")
     return redirect("account" if token.user == user else token.user)
