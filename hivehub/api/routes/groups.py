@@ -39,7 +39,7 @@ def add_group(caller: Caller, body: NewGroup) -> GroupFacts:
     return _facts(people.add_group(body.name, caller.actor))
 
 
-@route("DELETE", "/groups/{int:id}", Role.ADMIN)
+@route("DELETE", "/groups/{id}", Role.ADMIN)
 def delete_group(caller: Caller, id: int) -> None:
     """Delete a group.
     A Connection that is limited to it stays limited."""

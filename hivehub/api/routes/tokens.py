@@ -61,7 +61,7 @@ def create_token(caller: Caller, body: NewToken) -> CreatedToken:
     return {"token": tokens.create(find_user(body.user), body.name, caller.actor, body.days)}
 
 
-@route("DELETE", "/tokens/{int:id}", Role.VIEWER)
+@route("DELETE", "/tokens/{id}", Role.VIEWER)
 def revoke_token(caller: Caller, id: int) -> None:
     """Revoke one of your tokens, or as an admin anyone's."""
     if not (token := _within_reach(caller).filter(id=id).first()):
