@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from connections import broker, encryption
 from connections.connectors.errors import Problem
+from connections.models import Errand
 from hivehub.home import home
 from hivehub.presentation import age
 from hivehub.upkeep import sealed
@@ -45,6 +46,11 @@ class Finding:
     def status(self) -> str:
         """That of a Run with the same mark and colour."""
         return {"ok": "succeeded", "warning": "needs_attention", "problem": "failed"}[self.verdict]
+
+    @property
+    def pieces(self) -> list[str]:
+        """Words and commands by turns."""
+        return self.text.split("`")
 
 
 def findings(checks: Iterable[tuple[str, Check]]) -> Iterator[Finding]:
@@ -101,14 +107,15 @@ def _doubts() -> tuple[Verdict, str]:
         )
     if count := Watermark.objects.filter(is_pending=False).exclude(doubt="").count():
         return "warning", f"{count:,} Watermark(s) are in doubt. `hivehub watermarks list` says why."
-    if restored_from := Installation.own().restored_from:
-        return "warning", f"Paused since a backup from {age(restored_from)} was restored. `hivehub resume` ends that."
+    if Installation.own().restored_from:
+        return "warning", "It is paused since a restore. `hivehub resume` ends that."
     return "ok", "Nothing waits for a decision."
 
 
 def _keys() -> tuple[Verdict, str]:
     keys = encryption.keys()
-    outdated, cipher = sealed.closed_to(encryption.cipher(keys[:1])), encryption.cipher(keys)
+    # Errands are large, and gone within the hour.
+    outdated, cipher = sealed.closed_to(encryption.cipher(keys[:1]), but=Errand), encryption.cipher(keys)
     if unreadable := [value for value in outdated if not value.opens_with(cipher)]:
         return "problem", f"No key opens {sealed.named(unreadable)}. Bring back the old key, or type the secret again."
     if lacking := presence.lacking(keys[0]):
@@ -164,7 +171,7 @@ def _backup() -> tuple[Verdict, str]:
     done_at = _chore(chores.BACKUP).done_at
     if done_at and timezone.now() - done_at < OLD_BACKUP:
         return "ok", _last(done_at, "taken")
-    return "warning", f"{_last(done_at, 'taken')} Run `hivehub backup` each day."
+    return "warning", f"{_last(done_at, 'taken') if done_at else 'There is none yet.'} Run `hivehub backup` each day."
 
 
 def _monitor() -> tuple[Verdict, str]:

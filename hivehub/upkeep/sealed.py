@@ -34,18 +34,15 @@ class Sealed:
         return unchanged.update(**{self.column: cipher.rotate(self.token).decode()})
 
 
-def values() -> Iterator[Sealed]:
+def values(but: type[Model] | None = None) -> Iterator[Sealed]:
     for model in apps.get_models():
-        for column in (field.name for field in model._meta.fields if field.name.startswith(PREFIX)):
-            filled = model._base_manager.filter(**{f"{column}__gt": ""}).order_by()
-            # One by one, since some are large, and an open cursor would keep SQLite from writing.
-            for id in list(filled.values_list("pk", flat=True)):
-                for token in filled.filter(pk=id).values_list(column, flat=True):
-                    yield Sealed(model, column, id, token)
+        for column in (field.name for field in model._meta.fields if field.name.startswith(PREFIX) and model != but):
+            filled = model._base_manager.filter(**{f"{column}__gt": ""})
+            yield from (Sealed(model, column, *row) for row in filled.values_list("pk", column))
 
 
-def closed_to(cipher: MultiFernet) -> list[Sealed]:
-    return [value for value in values() if not value.opens_with(cipher)]
+def closed_to(cipher: MultiFernet, but: type[Model] | None = None) -> list[Sealed]:
+    return [value for value in values(but) if not value.opens_with(cipher)]
 
 
 def named(some: list[Sealed]) -> str:

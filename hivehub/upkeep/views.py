@@ -25,7 +25,6 @@ def health(request: HttpRequest) -> HttpResponse:
     findings.sort(key=lambda finding: ("problem", "warning", "ok").index(finding.verdict))
     context = {
         "findings": findings,
-        "worst": findings[0],
         "processes": presence.alive(),
         "installation": Installation.own(),
         "may_resume": signed_in(request).has_role(Role.ADMIN),

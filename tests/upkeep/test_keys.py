@@ -26,7 +26,7 @@ def test_a_serving_hivehub_follows_a_rotation(hub, web, name):
     shared.set_variable(name, "swordfish", True, "tester")
     old = encryption.keys()[0]
     assert "anew" in cli("rotate-key").stdout and "1 older key(s) deleted" in cli("rotate-key", "--forget-old").stdout
-    assert old not in encryption.keys() and not presence.lacking(encryption.keys()[0], as_first=True)
+    assert encryption.keys().count(old) == 0 and not presence.lacking(encryption.keys()[0], as_first=True)
     assert hub.value(sql(f"SELECT LENGTH('{{{{ var.{name} }}}}')")) == len("swordfish")
     assert not sealed.closed_to(encryption.cipher(encryption.keys()))
 
