@@ -167,12 +167,11 @@ class AnyDatabase(Database):
 
     @classmethod
     def settings_from(cls, uri: Uri) -> dict[str, Any]:
-        driver = uri.take("driver") or ("oracle+oracledb" if uri.scheme == "oracle" else "teradatasql")
-        settings = (
-            uri.login()
-            | {"driver": driver}
-            | {name: uri.take(name) for name in Database.model_fields if name in uri.options}
-        )
+        if uri.scheme == "jdbc:teradata":  # its path is a list of options
+            pairs, uri.path = (pair.partition("=") for pair in uri.path.strip("/").split(",") if pair), ""
+            uri.options |= {name.strip().lower(): value for name, _, value in pairs}
+        settings = uri.login() | {"driver": "oracle+oracledb" if uri.scheme == "oracle" else "teradatasql"}
+        settings |= {name: value for name in cls.model_fields if (value := uri.take(name))}
         options, uri.options = uri.options, {}
         return settings | {"options": options}
 
