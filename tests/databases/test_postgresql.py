@@ -16,7 +16,7 @@ from connections.connectors.monitor import SILENT, Monitor
 from connections.connectors.scripts import Limit, ScriptOptions
 from connections.connectors.source import Reading, Selection
 from pipelines.templating.rendering import Renderer
-from tests.databases.servers import rows_of
+from tests.databases.servers import PostgreSQL, rows_of
 from tests.support.hub import counts, sql
 from tests.support.waiting import until
 
@@ -106,17 +106,19 @@ def test_a_function_in_a_query_cannot_write(postgres, own):
         postgres.read(query=f"SELECT nextval('{own}')")
 
 
-def test_a_silent_query_is_cancelled_on_the_server(server, postgres, name):
+def test_a_silent_query_is_cancelled_on_the_server(server, postgres):
+    def is_asleep():
+        return postgres("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
+
     class Impatient(Monitor):
         def check(self):
-            if running(postgres, name) and postgres("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"):
+            if is_asleep():
                 raise Cancelled
 
-    if server.uri != postgres.uri:
-        server = postgres
-    with pytest.raises(Cancelled), server.open(query=f"SELECT pg_sleep(60)::text AS {name}") as source:
-        rows_of(source, Impatient())
-    until(lambda: not running(postgres, name), 10)
+    source = server if isinstance(server, PostgreSQL) else postgres
+    with pytest.raises(Cancelled), source.open(query="SELECT pg_sleep(30)::text AS nap") as opened:
+        rows_of(opened, Impatient())
+    until(lambda: not is_asleep(), 10)
 
 
 def test_a_connection_lost_in_mid_stream_fails_and_may_be_retried(postgres, name):

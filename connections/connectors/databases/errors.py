@@ -30,6 +30,7 @@ _STATEMENTS: list[tuple[str, type[Problem], str]] = [
     (r"^57014", Problem, "The query was stopped on {server}. Its reason follows."),
 ]
 _SIGN_IN: list[tuple[str, type[Problem], str]] = [
+    (r"Failed to load the driver", Problem, "The driver needs libltdl7, libkrb5-3 and libgssapi-krb5-2. Install them."),
     (
         r"too many|remaining connection slots|MaxClientSessions",
         Transient,

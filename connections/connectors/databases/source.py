@@ -241,16 +241,18 @@ class DatabaseSource:
         return sent, values
 
     def _set_aside(self, column: SourceColumn, row: dict[str, Any], on_bad_row: BadRow | None) -> None:
-        name, is_bytes = column.name, isinstance(row[column.name], bytes)
-        what = f"“{row[name][:300]}”, which Hive's {hive_type(column.type)} cannot hold"
+        shown = {k: v.decode(errors="backslashreplace") if isinstance(v, bytes) else v for k, v in row.items()}
+        name = column.name
+        is_bytes = row[name] not in (shown[name], shown[name].encode())
+        what = f"“{shown[name][:300]}”, which Hive's {hive_type(column.type)} cannot hold"
         reason = f"Column “{name}” holds {'bytes that are not valid text' if is_bytes else what}"
         if not on_bad_row:
-            key = ", ".join(f"{part} = {row[part]}" for part in self.key if part in row)
+            key = ", ".join(f"{part} = {shown[part]}" for part in self.key if part in row)
             raise Problem(
                 f"{reason}{key and ', in the row with '}{key}. Correct the row, or copy the column as it is with "
                 f"“cast: {{{name}: {'binary' if is_bytes else 'string'}}}”."
             )
-        on_bad_row(reason, row)
+        on_bad_row(reason, shown)
 
 
 def _column(field: Field, cast: str | None, comment: str) -> SourceColumn:
