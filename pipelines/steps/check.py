@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from connections.connectors.base import Queryable, Traits
 from connections.connectors.dialect import Dialect
 from connections.connectors.errors import Problem
+from connections.connectors.hive.quoting import HQL
 from pipelines import durations, results
 from pipelines.durations import Duration
 from pipelines.schema import Listed, Template
@@ -29,7 +30,7 @@ class Check(Step):
     icon = "shield"
     rank = 4
 
-    connection: SqlConnection
+    connection: SqlConnection = ""
     table: Annotated[Template, Traits(placeholder="raw.orders")] = ""
     where: Annotated[Template, Field(title="Filter"), Traits(placeholder="ds = '{{ ds }}'")] = ""
     min_rows: Annotated[int | None, Field(title="At least this many rows", ge=0)] = None
@@ -93,7 +94,8 @@ class Check(Step):
             rows_of += f" WHERE ({renderer.sql(self.where, dialect)}\n)"
         newest = f"MAX({quote(self.fresh)})" if self.fresh else "0"
         # A sum, since Hive may answer a bare COUNT(*) from stale statistics.
-        wanted = ["SUM(IF(RAND() < 2, 1, 0))", newest, *(f"COUNT({quote(name)})" for name in self.not_null)]
+        counted = "SUM(IF(RAND() < 2, 1, 0))" if dialect is HQL else "COUNT(*)"
+        wanted = [counted, newest, *(f"COUNT({quote(name)})" for name in self.not_null)]
         count, latest, *filled = ask(f"SELECT {', '.join(wanted)} FROM {rows_of}")
         count = int(count or 0)
         if self.min_rows is not None:

@@ -67,7 +67,7 @@ class DropPartitions(Step):
     icon = "trash"
     rank = 9
 
-    connection: HiveConnection
+    connection: HiveConnection = ""
     table: HiveTableName
     older_than: Annotated[Duration, Field(description="Counted back from ds."), Traits(placeholder="30d")] = ""
     key: Annotated[str, AnyCase, Field(title="Key that holds the date", description="Empty: the first.")] = ""

@@ -30,7 +30,7 @@ class Sql(Step):
     icon = "terminal"
     rank = 2
 
-    connection: SqlConnection
+    connection: SqlConnection = ""
     database: Annotated[Template, Field(description="Empty: the Connection's.")] = ""
     sql: Annotated[Template, Field(title="Script", pattern=r"\S"), Traits(multiline=True)]
     settings: Annotated[
@@ -63,7 +63,8 @@ class Sql(Step):
 
     @property
     def effect(self) -> str:
-        return "" if self.is_repeatable else f"Runs a script that writes, on {self.connection}."
+        where = self.connection or "the usual Connection"
+        return "" if self.is_repeatable else f"Runs a script that writes, on {where}."
 
     def preview(self, renderer: Renderer) -> str:
         return renderer.sql(self.sql, connector_named(self.connection, Queryable).dialect)

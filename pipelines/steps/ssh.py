@@ -25,7 +25,7 @@ class SshCommand(Step):
     rank = 14
     is_for_admins = True
 
-    connection: Annotated[str, Traits(refers_to=Ssh)]
+    connection: Annotated[str, Traits(refers_to=Ssh)] = ""
     command: Annotated[Template, Field(pattern=r"\S"), Traits(multiline=True, placeholder="sqoop job --exec orders")]
 
     @property
@@ -38,7 +38,7 @@ class SshCommand(Step):
 
     @property
     def effect(self) -> str:
-        return f"Runs a command on {self.connection}."
+        return f"Runs a command on {self.connection or 'the usual SSH Connection'}."
 
     def preview(self, renderer: Renderer) -> str:
         return renderer.shell(self.command)

@@ -24,7 +24,7 @@ class TableStats(Step):
     icon = "chart"
     rank = 8
 
-    connection: HiveConnection
+    connection: HiveConnection = ""
     table: HiveTableName
     partition: Annotated[PartitionValues, Field(description="Empty: the whole table.")] = {}
     exclude: Annotated[list[str], Listed, Field(title="Leave out these columns")] = []

@@ -26,7 +26,7 @@ class WaitForPartition(Sensor):
         str,
         Field(description="A Metastore, HiveServer2, or the MySQL that holds the Metastore's database."),
         Traits(refers_to=ListsPartitions),
-    ]
+    ] = ""
     partitions: Annotated[
         list[str],
         BeforeValidator(lambda value: [value] if isinstance(value, str) else value),

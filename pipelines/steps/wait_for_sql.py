@@ -21,7 +21,7 @@ class WaitForSql(Sensor):
     summary = "Go on once a query gives a true value."
     rank = 6
 
-    connection: SqlConnection
+    connection: SqlConnection = ""
     sql: Annotated[
         Template,
         Field(title="Query", description="No row, NULL, 0, false and empty text mean not yet.", pattern=r"\S"),
