@@ -12,7 +12,8 @@ from connections.importers import airflow, hive_site, jdbc
 from connections.importers.found import Found
 from connections.models import Connection, build_connector
 from pipelines.importers import exports, texts
-from pipelines.importers.report import Entry, Outcome, Question, Report, rehearsing
+from pipelines.importers.previews import rehearsing
+from pipelines.importers.report import Entry, Outcome, Question, Report
 
 
 def import_connections(

@@ -1,12 +1,9 @@
 """What an import did, or would do. No secret is in it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
-
-from django.db import transaction
 
 type Outcome = Literal["created", "updated", "unchanged", "skipped", "printed"]
 
@@ -35,11 +32,7 @@ class Entry:
 
     @property
     def reasons(self) -> dict[str, list[str]]:
-        """The settings that were left out, by why."""
-        reasons: dict[str, list[str]] = {}
-        for setting, why in self.left_out.items():
-            reasons.setdefault(why, []).append(setting)
-        return reasons
+        return by_reason(self.left_out)
 
 
 @dataclass
@@ -67,10 +60,8 @@ class Report:
         ]
 
 
-@contextmanager
-def rehearsing(is_preview: bool) -> Iterator[None]:
-    """A preview does all that the import does and takes it back, so the two cannot differ."""
-    with transaction.atomic():
-        yield
-        if is_preview:
-            transaction.set_rollback(True)
+def by_reason(left_out: Mapping[str, str]) -> dict[str, list[str]]:
+    reasons: dict[str, list[str]] = {}
+    for setting, why in left_out.items():
+        reasons.setdefault(why, []).append(setting)
+    return reasons

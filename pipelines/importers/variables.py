@@ -8,17 +8,13 @@ from typing import Any
 from connections.connectors.errors import Problem
 from pipelines import shared
 from pipelines.importers import exports, texts
-from pipelines.importers.report import Entry, Report, rehearsing
+from pipelines.importers.previews import rehearsing
+from pipelines.importers.report import Entry, Report
 from pipelines.models import Variable
 
 PREFIX = "AIRFLOW_VAR_"
-# Airflow hides a value whose name has one of these words in it.
-_SENSITIVE = (
-    "access.?key|api.?key|auth_header|authorization|bearer|connection_string|dsn|keyfile_dict|passphrase|passw(or)?d"
-    "|private.?key|prox(y|ies)|secret|service_(account|key)|token|webhook|pwd|credential"
-)
 _HOLDS_A_SECRET = re.compile(
-    rf'(?i)({_SENSITIVE})\w{{0,100}}"?\s*[:=]|://[^/\s:@]*+:[^/\s@]{{1,200}}@|PRIVATE KEY-----'
+    rf'(?i)({texts.SENSITIVE})\w{{0,100}}"?\s*[:=]|://[^/\s:@]*+:[^/\s@]{{1,200}}@|PRIVATE KEY-----'
 )
 
 
@@ -40,7 +36,7 @@ def import_variables(
                 continue
             report.entries.append(entry)
             known = existing.get(entry.name)
-            is_secret = bool(re.search(_SENSITIVE, key, re.I) or _HOLDS_A_SECRET.search(value))
+            is_secret = texts.sounds_secret(key) or bool(_HOLDS_A_SECRET.search(value))
             entry.described = "Secret" if is_secret or (known and known.is_secret) else f"{len(value):,} characters"
             try:
                 if entry.name in seen:

@@ -10,10 +10,10 @@ from accounts.access import editors
 from connections.connectors.errors import Problem
 from connections.connectors.hive.server import HiveServer2
 from connections.models import Connection
-from pipelines.importers import sqoop_options, texts
+from pipelines.importers import texts
 from pipelines.importers.connections import import_connections
 from pipelines.importers.report import Report
-from pipelines.importers.sqoop import import_sqoop
+from pipelines.importers.sqoop.importing import import_sqoop
 from pipelines.importers.variables import import_variables
 
 _ANSWER = "answer:"
@@ -36,7 +36,9 @@ def variables(request: HttpRequest) -> HttpResponse:
 def sqoop(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         return _page(request, "sqoop", hives=Connection.objects.that_are(HiveServer2))
-    files = {file.name or "": file.read(texts.LARGEST_FILE + 1) for file in request.FILES.getlist("more")}
+    files = {
+        file.name or "": texts.as_written(file.read(texts.LARGEST_FILE + 1)) for file in request.FILES.getlist("more")
+    }
     choices = {key: request.POST.get(key, "") for key in ("hive", "name")}
     return _answer(
         request,
@@ -44,7 +46,7 @@ def sqoop(request: HttpRequest) -> HttpResponse:
         import_sqoop,
         saves_pipeline=True,
         answers=_answers(request),
-        read_file=sqoop_options.among(files),
+        files=files,
         **choices,
     )
 

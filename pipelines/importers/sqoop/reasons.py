@@ -2,7 +2,7 @@
 
 import re
 
-from pipelines.importers.sqoop_options import Options
+from pipelines.importers.sqoop.options import Options
 
 _REASONS = {
     r".* \(again\)": "Sqoop reads only the first.",

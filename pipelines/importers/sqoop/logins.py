@@ -4,8 +4,9 @@ from connections.connectors.errors import Problem
 from connections.connectors.uris import Uri
 from connections.importers import jdbc
 from connections.importers.found import Found
-from pipelines.importers.holes import has_hole
-from pipelines.importers.sqoop_options import Options, ReadFile
+from pipelines.importers.shell.holes import has_hole
+from pipelines.importers.sqoop.options import Options
+from pipelines.importers.sqoop.options_files import ReadFile, local_path
 
 _NEEDS_VALUES = "Its address or user comes from a variable that the script does not set. Give that a value."
 
@@ -33,6 +34,15 @@ def hive_of(options: Options) -> Found:
     return found
 
 
+def usual_schema(database: Found) -> str:
+    """Where the tables are that a command names without more."""
+    if not database.connector:
+        return "unknown"
+    if field := database.connector.model_fields.get("default_schema"):
+        return database.settings.get("default_schema") or field.default
+    return database.settings.get("database", "")
+
+
 def _sign_in(uri: Uri, user: str, password: str, found: Found) -> None:
     if has_hole(password):
         password, found.asks = "", ["password"]
@@ -48,14 +58,13 @@ def _sign_in(uri: Uri, user: str, password: str, found: Found) -> None:
 
 def _password(options: Options, read_file: ReadFile, found: Found) -> str:
     if path := options.take("password-file"):
-        content = read_file(path.removeprefix("file://").removeprefix("file:"))
-        if content is not None and len(content) <= 1024:
-            password = content.decode(errors="replace") if isinstance(content, bytes) else content
+        if (password := read_file(local_path(path))) is not None:
+            found.notes.append("The password was read from the --password-file, and is kept in the Connection.")
             if password.endswith("\n"):
                 found.notes.append(
                     "The password file ends in a line break, which is part of the password, as in Sqoop."
                 )
-            return password.replace("\0", "")
+            return password
         found.left_out["--password-file"], found.asks = "That file is not here. Give the password.", ["password"]
     for name, flag in (("P", "-P"), ("password-alias", "--password-alias")):
         if options.take(name):

@@ -1,19 +1,15 @@
-"""The Step that means what one Sqoop command means."""
+"""`sqoop import` and `import-all-tables`."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import Any
-from urllib.parse import unquote
 
 from pydantic import TypeAdapter, ValidationError
 
 from connections.connectors.errors import Problem
 from connections.connectors.hive.quoting import plain_name
-from pipelines.importers import sqoop_options, sqoop_reasons
-from pipelines.importers.holes import has_hole
-from pipelines.importers.sqoop_options import Options
+from pipelines.importers.shell.holes import has_hole, without_holes
+from pipelines.importers.sqoop.translation import Translation, hive_table, split_partition
 from pipelines.steps.transfer.step import Cast
 
 MOST_READERS = 16
@@ -21,79 +17,28 @@ MOST_READERS = 16
 FOLDERS_DATABASE = "sqoop"
 _QUEUES = ("D mapreduce.job.queuename", "D mapred.job.queue.name", "D tez.queue.name")
 _DELIMITERS = {r"\\t|\t|\\0?11|\\0x0?9": "\\t", r"\\0*1|\\0x0?1|\x01": "\\001"}
-_WAREHOUSE = re.compile(r"(?:.*/(?P<database>[^/=]+)\.db|.*/hive/warehouse|.*/tablespace/\w+/hive)/(?P<table>[^/=]+)")
 _CLAUSE = r"(?=\s*(?:$|\)|(?:{})\b))"
 _AFTER_WHERE = "group|order|limit|having|union"
 _cast = TypeAdapter(Cast)
 
 
-class Translation:
-    """Texts in `step` may have holes. Connections are filled in later."""
-
-    def __init__(self, options: Options, ask: Callable[[str, str], str]) -> None:
-        self._options, self._ask = options, ask
-        self.source: dict[str, Any] = {}
-        self.target: dict[str, Any] = {}
-        self.step: dict[str, Any] = {"kind": "transfer", "source": self.source, "target": self.target}
-        self.name = ""
-        self.notes: list[str] = []
-        self.left_out: dict[str, str] = {}
-
-    def translate(self, tool: str, schema: str) -> None:
-        """`schema` is where `import-all-tables` looks."""
-        options = self._options
-        if other := next((name for name in ("hbase-table", "accumulo-table", "call") if name in options), None):
-            raise Problem(f"HiveHub has nothing like --{other}. Keep this command in an ssh Step, and remove it here.")
-        more = sqoop_options.parse(options.rest)
-        self._schema = more.take("schema")
-        if tool == "eval":
-            self.name, self.step = "eval", {"kind": "sql", "sql": self._required("query")}
-        elif tool == "export":
-            self._export()
-        elif tool == "import":
-            self._import()
-        else:
-            self._all_tables(self._schema or schema)
-        self.left_out |= sqoop_reasons.left_over(options) | sqoop_reasons.left_over(more)
-
-    def _required(self, name: str) -> str:
-        if not (value := self._options.take(name).strip()):
-            raise Problem(f"It has no --{name}. Add that, or the --options-file that holds it.")
-        return value
-
-    def _database_table(self) -> str:
-        return ".".join(filter(None, (self._schema, self._required("table"))))
-
-    def _import(self) -> None:
-        options = self._options
+class Import(Translation):
+    def translate(self) -> None:
+        options = self.options
         if "query" in options:
             if "table" in options:
                 raise Problem("It has both --query and --table, which Sqoop refuses too. Remove one.")
-            self.source["query"], table = _without_conditions(self._required("query")), ""
+            self.source["query"], table = _without_conditions(self.required("query")), ""
         else:
-            self.source["table"] = self._database_table()
-            self.source |= {"columns": self._columns(), "where": options.take("where").strip()}
+            self.source["table"] = self.database_table()
+            self.source |= {"columns": self.columns(), "where": options.take("where").strip()}
             table = self.source["table"].rpartition(".")[2]
         self._into_hive(table if has_hole(table) else table and plain_name(table))
         self._increments()
         self._casts()
 
-    def _columns(self) -> list[str]:
-        columns = [column.strip('`"') for column in self._options.take_list("columns")]
-        if any("(" in column for column in columns):
-            raise Problem("Its --columns holds an expression. Write it as --query.")
-        return columns
-
-    def _all_tables(self, schema: str) -> None:
-        if not schema:
-            raise Problem("Its --connect names no database. Add one, as in jdbc:mysql://host/shop.")
-        self.source |= {"tables": [f"{schema}.*"], "exclude": self._options.take_list("exclude-tables")}
-        self._into_hive("{table}")
-        self._casts()
-        self.name = schema
-
     def _into_hive(self, table: str) -> None:
-        options = self._options
+        options = self.options
         is_many = table == "{table}"
         if "hcatalog-table" in options or (is_many and "hcatalog-database" in options):
             self._hcatalog(table)
@@ -113,59 +58,50 @@ class Translation:
     def _named(self, database: str, table: str, flag: str) -> str:
         if not table:
             raise Problem(f"With --query it needs --{flag}, to name the table. Add that.")
-        return table if "." in table else f"{database or 'default'}.{table}"
+        return hive_table(database, table)
 
     def _hive(self, table: str) -> None:
-        options = self._options
+        options = self.options
         table = table if table == "{table}" else options.take("hive-table") or table
         self.target["table"] = self._named(options.take("hive-database"), table, "hive-table")
         self.step["mode"] = "replace" if options.take("hive-overwrite") else "append"
-        self._partition([options.take("hive-partition-key")], [options.take("hive-partition-value")])
+        self.target["partition"] = self.partition(is_hcatalog=False)
         if table != "{table}":
             self.target["location"] = options.take("external-table-dir")
         self._format("")
         self._creation("create-hive-table")
 
     def _hcatalog(self, table: str) -> None:
-        options = self._options
+        options = self.options
         table = options.take("hcatalog-table") or table
         self.target["table"] = self._named(options.take("hcatalog-database"), table, "hcatalog-table")
         self.step["mode"] = "replace" if options.take("drop-and-create-hcatalog-table") else "append"
         if self.step["mode"] == "replace":
             self.notes.append("The table's rows are replaced, and its definition is kept.")
-        keys, values = options.take_list("hcatalog-partition-keys"), options.take_list("hcatalog-partition-values")
-        if not keys:
-            keys, values = [options.take("hive-partition-key")], [options.take("hive-partition-value")]
-        self._partition(keys, values)
+        self.target["partition"] = self.partition(is_hcatalog=True)
         self._stanza(options.take("hcatalog-storage-stanza"))
         self._creation("create-hcatalog-table")
         options.take("hcatalog-external-table")
 
     def _creation(self, flag: str) -> None:
-        if self._options.take(flag):
+        if self.options.take(flag):
             self.notes.append(f"The table is created if it is missing. With --{flag}, Sqoop fails if it is there.")
-
-    def _partition(self, keys: list[str], values: list[str]) -> None:
-        keys, values = list(filter(None, keys)), list(filter(None, values))
-        if len(keys) != len(values):
-            raise Problem("It needs a partition value for each partition key. Add what is missing.")
-        self.target["partition"] = {key.strip().lower(): value for key, value in zip(keys, values, strict=True)}
 
     def _folder(self, table: str) -> None:
         """With no table to load, Sqoop leaves files in a folder. Here a table lies over that folder."""
-        options, folder = self._options, ""
+        options, folder = self.options, ""
         if table != "{table}":
             parent = options.take("warehouse-dir")
             own = self.source.get("table", "").rpartition(".")[2]
             folder = options.take("target-dir") or (parent and own and f"{parent.rstrip('/')}/{own}")
-        folder, partition = _split_partition(folder)
+        folder, partition = split_partition(folder)
         parent, _, last = folder.rpartition("/")
         if has_hole(last) and not has_hole(parent + table) and not partition:
             folder, partition = parent, {"ds": last}
             self.notes.append("The last part of --target-dir became a partition, so its folder starts with ds=.")
         if (has_hole(folder) and not has_hole(table)) or not re.match(r"/|[a-z0-9]+:/", folder or "/"):
             self.left_out["--target-dir"], folder = "A table lies in one folder, given by its whole path.", ""
-        table = table or plain_name(re.sub(r"\0\w*\0", "", folder.rpartition("/")[2]) or "query")
+        table = table or plain_name(without_holes(folder.rpartition("/")[2]) or "query")
         self.target |= {"table": f"{FOLDERS_DATABASE}.{table}", "partition": partition, "location": folder}
         options.take("delete-target-dir")
         self.step["mode"] = "append" if "append" in options or "incremental" in options else "replace"
@@ -176,7 +112,7 @@ class Translation:
         )
 
     def _format(self, usual_delimiter: str) -> None:
-        options = self._options
+        options = self.options
         if options.take("as-parquetfile"):
             self.target["format"] = "parquet"
         elif not any(f"as-{kind}file" in options for kind in ("avrodata", "sequence", "binary")):
@@ -213,7 +149,7 @@ class Translation:
             )
 
     def _increments(self) -> None:
-        options = self._options
+        options = self.options
         is_appending = "append" in options
         if self.target["table"].startswith(f"{FOLDERS_DATABASE}."):
             options.take("append")
@@ -221,7 +157,7 @@ class Translation:
             return
         if kind not in ("append", "lastmodified"):
             raise Problem("Its --incremental is neither append nor lastmodified. Correct it.")
-        column, last = self._required("check-column"), options.take("last-value").strip()
+        column, last = self.required("check-column"), options.take("last-value").strip()
         if self.step["mode"] == "replace":
             self._replace_with_increment(column, ">" if kind == "append" else ">=", last)
             return
@@ -247,8 +183,8 @@ class Translation:
     def _casts(self) -> None:
         casts = {}
         for flag in ("map-column-java", "map-column-hive"):
-            for pair in re.findall(r"(?:[^,(]|\([^()]*\))+", self._options.take(flag)):
-                column, _, type = (part.strip() for part in unquote(pair).partition("="))
+            for pair in re.findall(r"(?:[^,(]|\([^()]*\))+", self.options.take(flag)):
+                column, _, type = (part.strip() for part in pair.replace("%2C", ",").replace("%2c", ",").partition("="))
                 try:
                     if flag == "map-column-java" and type.lower() not in ("string", "integer", "long", "double"):
                         raise ValueError
@@ -257,49 +193,15 @@ class Translation:
                     self.left_out[f"--{flag} {column[:100]}"] = "No cast gives that type. The column keeps its own."
         self.step["cast"] = casts
 
-    def _export(self) -> None:
-        options = self._options
-        self.target["table"] = self._database_table()
-        self.name = self.target["table"].rpartition(".")[2]
-        if table := options.take("hcatalog-table"):
-            self.source["table"] = self._named(options.take("hcatalog-database"), table, "hcatalog-table")
-            keys = options.take_list("hcatalog-partition-keys") or options.take_list("hive-partition-key")
-            values = options.take_list("hcatalog-partition-values") or options.take_list("hive-partition-value")
-            self._partition(keys, values)
-            partition = self.target.pop("partition")
-            self.source["columns"] = self._columns()
-        else:
-            folder, partition = _split_partition(self._required("export-dir").removesuffix("*"))
-            self.source["table"] = self._table_over(folder)
-            self.source["columns"] = self._columns()
-            # A partition's values are in its folder's name, and not in the files that Sqoop read.
-            self.source["leave_out"] = [] if self.source["columns"] else list(partition)
-            self.notes.append("Columns are matched by name, where Sqoop went by position. `rename` pairs up others.")
-        quoted = {key: re.sub(r"['\\]", r"\\\g<0>", value) for key, value in partition.items()}
-        self.source["where"] = " AND ".join(f"`{key}` = '{value}'" for key, value in quoted.items())
-        self._updates()
 
-    def _table_over(self, folder: str) -> str:
-        if found := _WAREHOUSE.fullmatch(folder):
-            self.notes.append("The Hive table is taken from the path in --export-dir.")
-            return f"{found['database'] or 'default'}.{found['table']}"
-        name = re.sub(r"\0\w*\0", "", self.name)
-        return self._ask(f"hive_table_for_{name}".rstrip("_"), "The Hive table over --export-dir, as database.table")
-
-    def _updates(self) -> None:
-        self.step["mode"] = "upsert" if (key := self._options.take_list("update-key")) else "append"
-        if not key:
-            return
-        mode = self._options.take("update-mode").lower() or "updateonly"
-        if mode not in ("updateonly", "allowinsert"):
-            raise Problem("Its --update-mode is neither updateonly nor allowinsert. Correct it.")
-        if mode == "updateonly":
-            self.step["key"], self.target["update_only"] = key, True
-        else:
-            self.left_out["--update-key"] = (
-                "With allowinsert, Sqoop on MySQL ignores it too, and goes by the table's own keys. Rows are matched "
-                f"on the primary key. If another key is meant, add `key: [{', '.join(key)}]`."
-            )
+class AllTables(Import):
+    def translate(self) -> None:
+        if not (schema := self.schema or self.usual_schema):
+            raise Problem("Its --connect names no database. Add one, as in jdbc:mysql://host/shop.")
+        self.source |= {"tables": [f"{schema}.*"], "exclude": self.options.take_list("exclude-tables")}
+        self._into_hive("{table}")
+        self._casts()
+        self.name = schema
 
 
 def _without_conditions(query: str) -> str:
@@ -308,14 +210,6 @@ def _without_conditions(query: str) -> str:
     query = re.sub(rf"(?i)(?<=\S)\s+and\s+\$CONDITIONS{_CLAUSE.format(f'and|or|{_AFTER_WHERE}')}", "", query)
     query = re.sub(rf"(?i)(?<=\S)\s+where\s+\$CONDITIONS{_CLAUSE.format(_AFTER_WHERE)}", "", query)
     return query.replace("$CONDITIONS", "(1 = 1)")
-
-
-def _split_partition(folder: str) -> tuple[str, dict[str, str]]:
-    parts, partition = folder.rstrip("/").split("/"), dict[str, str]()
-    while len(parts) > 1 and (found := re.fullmatch(r"(\w+)=(.+)", parts[-1])):
-        partition = {found[1].lower(): unquote(found[2])} | partition
-        parts.pop()
-    return "/".join(parts), partition
 
 
 def _just_before(moment: str) -> str:

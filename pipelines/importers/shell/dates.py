@@ -2,7 +2,7 @@
 
 import re
 
-from pipelines.importers.holes import expressions, has_hole, hole
+from pipelines.importers.shell.holes import expressions, has_hole, hole
 
 # Not `ds`, which is a day earlier once the Pipeline has a daily schedule.
 TODAY = "run.day"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from connections.connectors.errors import Problem
-from pipelines.importers.shell_words import Part, Token
+from pipelines.importers.shell.words import Part, Token
 from pipelines.importers.texts import DEEPEST
 
 _SEPARATORS = ("\n", ";", "&", "|", "&&", "||")

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from connections.connectors.errors import Problem
-from pipelines.importers.holes import has_hole, sole_expression
-from pipelines.importers.shell_grammar import Arm, Branch, Chain, Command, Function, Group, Loop, Node, Parser
-from pipelines.importers.shell_values import Values
-from pipelines.importers.shell_words import Lexer, Part, Token
+from pipelines.importers.shell.grammar import Arm, Branch, Chain, Command, Function, Group, Loop, Node, Parser
+from pipelines.importers.shell.holes import has_hole, sole_expression
+from pipelines.importers.shell.values import Values
+from pipelines.importers.shell.words import Lexer, Part, Token
 from pipelines.importers.texts import DEEPEST
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(\+?)=")
@@ -136,7 +136,7 @@ class Script:
         return True
 
     def _branch(self, branch: Branch) -> None:
-        subject = branch.subject and self.values.text(branch.subject.parts, branch.subject.line)
+        subject = self.values.text(branch.subject.parts, branch.subject.line) if branch.subject else None
         guesses, earlier, outcomes = self._guesses, list[str](), []
         for arm in branch.arms:
             truth = self._block(arm.test) if subject is None else self._matches(subject, arm)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Mapping
 
 from connections.connectors.errors import Problem
-from pipelines.importers import dates
-from pipelines.importers.holes import has_hole, hole, sole_expression
-from pipelines.importers.shell_words import Part, Token
+from pipelines.importers.shell import dates
+from pipelines.importers.shell.holes import has_hole, hole, sole_expression
+from pipelines.importers.shell.words import Part, Token
 
 MOST_CHARACTERS = 10_000_000
 _OPERATION = re.compile(r":?[-=?+]|\^\^|,,|")

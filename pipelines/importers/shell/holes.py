@@ -22,6 +22,10 @@ def sole_expression(text: str) -> str:
     return expressions(text)[0] if _HOLE.fullmatch(text) else ""
 
 
+def without_holes(text: str) -> str:
+    return _HOLE.sub("", text)
+
+
 def template(text: str) -> str:
     """All that is no hole stays text, whatever it looks like."""
     escaped = re.sub(r"\{(?=[{%#\0])", "{{ '{' }}", text)
