@@ -42,7 +42,7 @@ def _redis_url() -> str:
     if parts.scheme == "rediss" and "ssl_cert_reqs" not in parts.query:
         # Celery would otherwise accept any certificate.
         parts = parts._replace(query=f"{parts.query}&ssl_cert_reqs=required".lstrip("&"))
-    return parts.geturl()
+    return f"{parts.scheme}://{parts.netloc}{parts.path}?{parts.query}".removesuffix("?")
 
 
 DATABASES = {"default": _database() | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
