@@ -1,11 +1,14 @@
 """Template tags and filters that keep statuses, times, numbers and cells looking the same everywhere."""
 
+import re
 from datetime import datetime
+from html import escape
 from typing import Any
 
 from django import template
 from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.safestring import mark_safe
 
 from pipelines.durations import in_words
 from pipelines.models import Status
@@ -72,3 +75,15 @@ def cell(value: Any) -> str:
 @register.filter
 def is_number(value: Any) -> bool:
     return hasattr(value, "as_integer_ratio") and not isinstance(value, bool)
+
+
+@register.filter
+def as_lines(lines: list[str], search: str) -> str:
+    """With the matches marked. A template's own loop takes ten times as long."""
+    matches = re.compile(f"({re.escape(search)})", re.I)
+
+    def marked(line: str) -> str:
+        pieces = map(escape, matches.split(line) if search else [line])
+        return "".join(f"<mark>{piece}</mark>" if index % 2 else piece for index, piece in enumerate(pieces))
+
+    return mark_safe("".join(f"<div>{marked(line)}</div>" for line in lines))

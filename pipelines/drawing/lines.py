@@ -1,17 +1,24 @@
-"""A figure over Runs, as a line in percent of its box."""
+"""A figure over time, as a line in percent of its box."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
+
+
+class Reading(NamedTuple):
+    position: float
+    value: Any
+    label: str
+    url: str
+    is_flagged: bool = False
 
 
 @dataclass(frozen=True)
 class Point:
     x: str
     y: str
-    run_id: int
-    value: Any
+    reading: Reading
 
 
 @dataclass(frozen=True)
@@ -26,16 +33,17 @@ class Line:
         return list(pairwise(self.points))
 
 
-def line(title: str, values: Sequence[tuple[int, Any]]) -> Line:
-    """`values` pairs a Run's id with its figure. The axis includes zero, so that no change looks larger than it is."""
-    low, high = min(0, *(value for _, value in values)), max(0, *(value for _, value in values))
+def line(title: str, readings: Sequence[Reading]) -> Line:
+    """The axis includes zero, so that no change looks larger than it is."""
+    values = [reading.value for reading in readings]
+    low, high = min(0, *values), max(0, *values)
+    start, length = readings[0].position, readings[-1].position - readings[0].position
     points = [
         Point(
-            f"{3 + 94 * index / (len(values) - 1) if len(values) > 1 else 50:.2f}%",
-            f"{92 - 84 * (float(value) - float(low)) / (float(high) - float(low) or 1):.2f}%",
-            run_id,
-            value,
+            f"{3 + 94 * (reading.position - start) / length if length else 50:.2f}%",
+            f"{92 - 84 * (float(reading.value) - float(low)) / (float(high) - float(low) or 1):.2f}%",
+            reading,
         )
-        for index, (run_id, value) in enumerate(values)
+        for reading in readings
     ]
     return Line(title, points, low, high)

@@ -1,0 +1,1 @@
+"""What feeds and reads each Hive table, and how its loads went."""

@@ -1,4 +1,5 @@
 from pipelines.models.definitions import ConsoleQuery, Draft, Pipeline, PipelineVersion, Pool, Variable
+from pipelines.models.lineage import Link, Load, Table, TracedVersion
 from pipelines.models.runs import ACTIVE, Attempt, Backfill, LogChunk, Run, Status, StepRun, Wait
 from pipelines.models.upkeep import Alert, Heartbeat, Installation, Leftover, Seat, Target, Watermark
 
@@ -12,6 +13,8 @@ __all__ = [
     "Heartbeat",
     "Installation",
     "Leftover",
+    "Link",
+    "Load",
     "LogChunk",
     "Pipeline",
     "PipelineVersion",
@@ -20,7 +23,9 @@ __all__ = [
     "Seat",
     "Status",
     "StepRun",
+    "Table",
     "Target",
+    "TracedVersion",
     "Variable",
     "Wait",
     "Watermark",

@@ -84,6 +84,13 @@ class Backfill(models.Model):
         return reverse("backfill", args=[self.id])
 
 
+class RunQuerySet(models.QuerySet["Run"]):
+    def latest_of(self, pipelines: models.QuerySet[Pipeline]) -> RunQuerySet:
+        """The newest of these Runs, for each of those Pipelines."""
+        newest = self.filter(pipeline=models.OuterRef("id")).order_by("-id").values("id")[:1]
+        return Run.objects.filter(id__in=pipelines.order_by().values(last=models.Subquery(newest)))
+
+
 class Run(Timed):
     class Trigger(models.TextChoices):
         MANUAL = "manual", "By hand"
@@ -105,6 +112,8 @@ class Run(Timed):
     held_for = models.TextField(blank=True)
     is_late = models.BooleanField(default=False)
     cancel_requested = models.BooleanField(default=False)
+
+    objects = RunQuerySet.as_manager()
 
     class Meta:
         ordering = ["-id"]
@@ -215,10 +224,15 @@ class Attempt(Timed):
     published_table = models.CharField(max_length=300, blank=True)
     notices = models.JSONField(default=list)
     packed_result = models.TextField(blank=True)
+    # Whether what it read and wrote has been worked out, which happens after it has ended.
+    is_traced = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["number"]
-        indexes = [models.Index(fields=["status", "heartbeat_at"])]
+        indexes = [
+            models.Index(fields=["status", "heartbeat_at"]),
+            models.Index(fields=["ended_at"], condition=models.Q(is_traced=False), name="attempts_to_trace"),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["step_run", "number"], name="one_attempt_per_number"),
             models.UniqueConstraint(
@@ -242,7 +256,7 @@ class Attempt(Timed):
 class LogChunk(models.Model):
     attempt = models.ForeignKey(Attempt, models.CASCADE, related_name="chunks")
     # The Attempt's own, so that the end of a Run's log is found without reading the rest.
-    run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="chunks", db_index=False)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="chunks", db_index=False)
     is_statement = models.BooleanField(default=False)
     text = models.TextField()
 

@@ -8,11 +8,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
+from accounts.models import signed_in
 from connections.connectors.errors import Problem
 from connections.views.editing import go_to
 from pipelines.engine import backfills
 from pipelines.models import Backfill
+from pipelines.permissions import may_run
 from pipelines.views.pipelines import find_pipeline
+from pipelines.views.polling import paced
 
 LISTED = 100
 
@@ -51,6 +54,7 @@ def choose(request: HttpRequest, name: str) -> HttpResponse:
     return render(request, "backfills/preview.html", context)
 
 
+@paced
 def watch(request: HttpRequest, id: int) -> HttpResponse:
     backfill = get_object_or_404(Backfill, id=id)
     if request.method == "POST":
@@ -60,6 +64,7 @@ def watch(request: HttpRequest, id: int) -> HttpResponse:
     runs = list(backfill.runs.select_related("version").order_by("interval_start"))
     context = {
         "backfill": backfill,
+        "can_run": may_run(signed_in(request), backfill.pipeline),
         "runs": runs,
         "counts": dict(Counter(run.status for run in runs)),
         "is_live": any(run.is_active for run in runs),

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from connections.models import Connection
 from pipelines.models import ACTIVE, Pipeline, Run, Status, StepRun
+from pipelines.views.polling import paced
 
 PAGE_SIZE = 50
 _STATUSES = [("active", "Not ended"), *(choice for choice in Status.choices if choice[0] != Status.SKIPPED)]
@@ -42,6 +43,7 @@ class Filters(forms.Form):
         return Run.objects.filter(**{name: value for name, value in conditions.items() if value})
 
 
+@paced
 def history(request: HttpRequest) -> HttpResponse:
     filters = Filters(request.GET)
     page = Paginator(filters.runs().select_related("pipeline", "version"), PAGE_SIZE).get_page(request.GET.get("page"))

@@ -4,18 +4,21 @@ from collections import defaultdict
 from datetime import timedelta
 
 from django.contrib.auth.decorators import login_not_required
-from django.db.models import Count, OuterRef, Subquery
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts.models import signed_in
 from connections.connectors.base import Readable
 from connections.connectors.hive.server import HiveServer2
 from connections.models import Connection
 from pipelines.drawing.bars import Bar, Window
 from pipelines.engine import health
+from pipelines.lineage import sizes
 from pipelines.models import ACTIVE, Alert, Pipeline, Run, Status
+from pipelines.views.polling import paced
 
 LISTED = 8
 LANES = 20
@@ -28,18 +31,21 @@ def healthz(request: HttpRequest) -> HttpResponse:
     return HttpResponse("\n".join(complaints) or "ok", "text/plain", status=503 if complaints else 200)
 
 
+@paced
 def overview(request: HttpRequest) -> HttpResponse:
     now = timezone.now()
     runs, window = Run.objects.select_related("pipeline"), Window(now - timedelta(days=1), now)
-    ended = Run.objects.filter(pipeline=OuterRef("id")).exclude(status__in=ACTIVE).order_by("-id")
-    latest = Pipeline.objects.annotate(last=Subquery(ended.values("id")[:1])).values("last")
-    failing = runs.filter(id__in=latest, status=Status.FAILED) | runs.filter(status=Status.NEEDS_ATTENTION)
+    latest = Run.objects.exclude(status__in=ACTIVE).latest_of(Pipeline.objects.all())
+    failing = latest.select_related("pipeline").filter(status=Status.FAILED) | runs.filter(
+        status=Status.NEEDS_ATTENTION
+    )
     recent = Run.objects.filter(created_at__gte=window.start).order_by()
     upcoming = Pipeline.objects.exclude(next_run_at=None).order_by("next_run_at")
     context = {
         "complaints": health.complaints(),
-        "checklist": _checklist(),
+        "checklist": _checklist() if signed_in(request).is_editor else [],
         "failing": failing[:LISTED],
+        "unusual": sizes.flagged().select_related("table__connection")[:LISTED],
         "unsent": Alert.objects.exclude(error="").filter(created_at__gte=window.start).last(),
         "late": upcoming.filter(next_run_at__lt=now - LATE_AFTER)[:LISTED],
         "active": runs.filter(status__in=ACTIVE).order_by("held_for", "-id")[:LISTED],

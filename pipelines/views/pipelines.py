@@ -1,25 +1,37 @@
 """The Pipeline list and page."""
 
+import json
 from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from accounts.models import signed_in
 from connections.connectors.errors import Problem
-from pipelines import figures, library, yaml_files
+from pipelines import figures, library, search, yaml_files
 from pipelines.drawing import graph
 from pipelines.engine import commands, firing, watermarks
 from pipelines.forms import RunForm
+from pipelines.lineage.views import tables_of
 from pipelines.models import Pipeline, Run, Status, StepRun
+from pipelines.permissions import may_edit, may_run
+from pipelines.schema import as_list
+from pipelines.views.polling import paced
 
 PAGE_SIZE = 50
 GRID_RUNS = 25
-TABS = {"grid": "Grid", "graph": "Graph", "figures": "Rows over time", "watermarks": "Watermarks", "yaml": "YAML"}
+TABS = {
+    "grid": "Grid",
+    "graph": "Graph",
+    "tables": "Tables",
+    "figures": "Rows over time",
+    "watermarks": "Watermarks",
+    "yaml": "YAML",
+}
 
 
 def find_pipeline(name: str) -> Pipeline:
@@ -27,27 +39,25 @@ def find_pipeline(name: str) -> Pipeline:
 
 
 def pipeline_list(request: HttpRequest) -> HttpResponse:
-    words, tag = request.GET.get("q", "").lower().split(), request.GET.get("tag", "")
-    newest = Run.objects.filter(pipeline=OuterRef("id")).order_by("-id").values("id")[:1]
-    everything = list(Pipeline.objects.select_related("current"))
-    matching = [
-        pipeline
-        for pipeline in everything
-        if all(word in pipeline.version.content.lower() for word in words)
-        and (not tag or tag in pipeline.definition.tags)
-    ]
+    # Only the page's own definitions are parsed in full.
+    tagged = Pipeline.objects.filter(current__content__contains='"tags"').values_list("id", "current__content")
+    tags = {id: as_list(json.loads(content).get("tags") or []) for id, content in tagged}
+    matching = list(search.pipelines(request.GET.get("q", "")).values_list("id", flat=True))
+    if tag := request.GET.get("tag"):
+        matching = [id for id in matching if tag in map(str, tags.get(id, ()))]
     page = Paginator(matching, PAGE_SIZE).get_page(request.GET.get("page"))
-    listed = Pipeline.objects.filter(id__in=[pipeline.id for pipeline in page])
-    last_runs = {run.pipeline_id: run for run in Run.objects.filter(id__in=listed.values(last=Subquery(newest)))}
+    listed = Pipeline.objects.filter(id__in=list(page)).select_related("current")
+    last_runs = {run.pipeline_id: run for run in Run.objects.latest_of(listed)}
     context = {
         "page": page,
-        "rows": [(pipeline, last_runs.get(pipeline.id)) for pipeline in page],
-        "tags": sorted({tag for pipeline in everything for tag in pipeline.definition.tags}),
-        "has_any": bool(everything),
+        "rows": [(pipeline, last_runs.get(pipeline.id)) for pipeline in listed],
+        "tags": sorted({str(tag) for own in tags.values() for tag in own}),
+        "has_any": Pipeline.objects.exists(),
     }
     return render(request, "pipelines/list.html", context)
 
 
+@paced
 def pipeline_page(request: HttpRequest, name: str) -> HttpResponse:
     pipeline = find_pipeline(name)
     tab = request.GET.get("tab") if request.GET.get("tab") in TABS else "grid"
@@ -55,12 +65,16 @@ def pipeline_page(request: HttpRequest, name: str) -> HttpResponse:
         "pipeline": pipeline,
         "definition": pipeline.definition,
         "tab": tab,
+        "can_run": may_run(signed_in(request), pipeline),
+        "can_edit": may_edit(signed_in(request), pipeline),
         "tabs": {key: label for key, label in TABS.items() if key != "watermarks" or _is_incremental(pipeline)},
     }
     if tab == "grid":
         context |= _grid(pipeline)
     elif tab == "graph":
         context["graph"] = _graph(pipeline)
+    elif tab == "tables":
+        context |= tables_of(request, pipeline)
     elif tab == "figures":
         context["charts"] = figures.charts(pipeline)
     elif tab == "watermarks":

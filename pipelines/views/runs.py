@@ -6,25 +6,30 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Case, Count, QuerySet, When
+from django.db.models import Case, Count, When
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
+from accounts.models import signed_in
 from connections import jobs
 from connections.connectors.catalog import Column, Result
 from connections.connectors.errors import Problem
+from pipelines import logs
 from pipelines.csv_files import write_csv
 from pipelines.drawing.bars import Bar, Window
-from pipelines.engine import commands, flow, health
-from pipelines.models import Attempt, LogChunk, Run, Status, StepRun
+from pipelines.engine import commands, flow, health, rows
+from pipelines.lineage.views import loads_of
+from pipelines.models import Attempt, Run, Status, StepRun
+from pipelines.permissions import may_run
 from pipelines.steps.transfer.step import Transfer
+from pipelines.views.polling import paced, shared
 
 # Fewer while the page is redrawn several times a second.
 LISTED_ITEMS, LISTED_TABLES = 100, 1000
 SHOWN_ROWS = 100
-CHUNKS_AT_ONCE = 500
 
 
 @dataclass
@@ -39,17 +44,38 @@ def find_run(id: int) -> Run:
 
 
 def chosen_step(request: HttpRequest, run: Run) -> StepRun | None:
-    id = request.GET.get("step", "")
-    return run.step_runs.filter(id=id).first() if id.isdecimal() and len(id) < 18 else None
+    return run.step_runs.filter(id=id).first() if (id := _whole_number(request.GET.get("step", ""))) else None
 
 
+def _whole_number(text: str) -> int:
+    return int(text) if text.isdecimal() and len(text) < 18 else 0
+
+
+@paced
 def run_page(request: HttpRequest, id: int) -> HttpResponse:
-    run = find_run(id)
+    if "HX-Request" not in request.headers:
+        return render(
+            request, "runs/run.html", _page(request, run := find_run(id), may_run(signed_in(request), run.pipeline))
+        )
+    if not (found := rows.fetch(Run, "id = %s", id)):
+        raise Http404
+    run, user = found[0], signed_in(request)
+    can_run = shared((user.id, user.role, run.pipeline_id), lambda: may_run(user, run.pipeline), seconds=10)
+
+    def draw() -> str:
+        return render_to_string("runs/live.html", _page(request, find_run(id), can_run), request)
+
+    # All that makes one person's view of it differ from another's, and the changes that must show at once.
+    looks = request.get_full_path(), timezone.get_current_timezone_name(), user.role, can_run
+    return HttpResponse(shared((*looks, run.status, run.cancel_requested), draw) if run.is_active else draw())
+
+
+def _page(request: HttpRequest, run: Run, can_run: bool) -> dict[str, Any]:
     chosen = chosen_step(request, run)
     step_runs = list(run.step_runs.filter(key="").select_related("attempt").defer("attempt__packed_result"))
     focus = chosen or _most_telling(step_runs)
     family = focus.parent or focus
-    context = {
+    return loads_of(run) | {
         "run": run,
         "chosen": chosen,
         "focus": focus,
@@ -59,14 +85,15 @@ def run_page(request: HttpRequest, id: int) -> HttpResponse:
         "has_counts": any(step_run.step.kind == "transfer" for step_run in step_runs),
         "parameters": list(run.params.items()),
         "target": _published_table(focus),
+        "can_run": can_run,
         "can_compare": isinstance(focus.step, Transfer) and focus.step.is_one_table(focus) and not run.is_active,
         "is_outbound": _is_outbound(focus),
         "can_undo": not run.is_active and commands.can_undo(focus),
         "can_mark": focus.status in (*flow.TROUBLE, Status.WAITING) and len(step_runs) + bool(focus.step.has_items) > 1,
         "called": Run.objects.filter(caller__step_run=focus).select_related("pipeline"),
         "complaints": health.complaints() if run.is_active else [],
+        "log_ends": logs.ends(run),
     }
-    return render(request, "runs/live.html" if "HX-Request" in request.headers else "runs/run.html", context)
 
 
 def _most_telling(step_runs: list[StepRun]) -> StepRun:
@@ -135,43 +162,25 @@ def _bars(step_run: StepRun, attempts: list[Attempt], window: Window) -> list[Ba
     return bars
 
 
-def _chunks(request: HttpRequest, run: Run) -> QuerySet[LogChunk]:
-    chunks = LogChunk.objects.filter(attempt__step_run__run=run).select_related("attempt__step_run")
-    if chosen := chosen_step(request, run):
-        chunks = chunks.filter(attempt__step_run__name=chosen.name)
-        chunks = chunks.filter(attempt__step_run=chosen) if chosen.key else chunks
-    return chunks.defer("attempt__packed_result")
-
-
 def log(request: HttpRequest, id: int) -> HttpResponse:
-    """Only what is new since the chunk that the page has."""
-    run = find_run(id)  # read first: a Run that has ended by now has written all its chunks
-    after, last_attempt = (int(value) if (value := request.GET.get(key, "")).isdecimal() else 0 for key in "ab")
-    chunks = list(_chunks(request, run).filter(id__gt=after)[:CHUNKS_AT_ONCE])
-    lines = [chunk for chunk in chunks if not chunk.is_statement]
-    before = [last_attempt, *(chunk.attempt_id for chunk in lines)]
+    """The newest lines between two chunks, or those of them that hold `q`."""
+    run, asked = find_run(id), request.GET
+    after, before, last_attempt = (_whole_number(asked.get(key, "")) for key in ("after", "before", "attempt"))
+    chunks = logs.chunks_of(run, chosen_step(request, run))
+    tail = logs.tail(chunks, "statements" in asked, after, before, asked.get("q", ""))
     context = {
         "run": run,
-        "lines": [(chunk, chunk.attempt_id != previous) for chunk, previous in zip(lines, before, strict=False)],
-        "statements": [chunk for chunk in chunks if chunk.is_statement],
-        "after": chunks[-1].id if chunks else after,
-        "last_attempt": before[-1],
-        "has_more": run.is_active or len(chunks) == CHUNKS_AT_ONCE,
+        "tail": tail,
+        "search": asked.get("q", ""),
+        "last_attempt": 0 if tail.has_earlier else last_attempt,
     }
     return render(request, "runs/log.html", context)
 
 
 def download_log(request: HttpRequest, id: int) -> StreamingHttpResponse:
-    def pieces(chunks: QuerySet[LogChunk]) -> Iterator[str]:
-        last = None
-        for chunk in chunks.order_by("attempt", "id").iterator():
-            if chunk.attempt_id != last:
-                yield f"\n== {chunk.attempt.step_run}, {chunk.attempt}\n"
-            yield chunk.text
-            last = chunk.attempt_id
-
+    pieces = logs.whole(run := find_run(id), chosen_step(request, run))
     headers = {"Content-Disposition": f'attachment; filename="run-{id}.log"'}
-    return StreamingHttpResponse(pieces(_chunks(request, find_run(id))), "text/plain; charset=utf-8", headers=headers)
+    return StreamingHttpResponse(pieces, "text/plain; charset=utf-8", headers=headers)
 
 
 def download_result(request: HttpRequest, id: int) -> HttpResponse:
@@ -180,10 +189,10 @@ def download_result(request: HttpRequest, id: int) -> HttpResponse:
     return csv_response(f"{step_run.name}.csv", step_run.result.columns, step_run.result.rows)
 
 
-def csv_response(name: str, columns: list[str], rows: Any) -> HttpResponse:
+def csv_response(name: str, columns: list[str], records: Any) -> HttpResponse:
     response = HttpResponse("\ufeff", "text/csv; charset=utf-8")  # without the mark, Excel misreads UTF-8
     response["Content-Disposition"] = f'attachment; filename="{name}"'
-    write_csv(response, columns, rows)  # type: ignore[arg-type]
+    write_csv(response, columns, records)  # type: ignore[arg-type]
     return response
 
 

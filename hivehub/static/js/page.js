@@ -18,6 +18,13 @@ on("click", (event) => {
   if (event.target.closest("[data-clear-filter]")) {
     for (const input of all("[data-filter]")) (input.value = ""), filter(input);
   }
+  const copier = event.target.closest("[data-copy]");
+  if (copier) {
+    const input = document.querySelector(copier.dataset.copy);
+    input.select();
+    // Without TLS there is no clipboard, and the text stays selected.
+    navigator.clipboard?.writeText(input.value).then(() => (copier.textContent = "Copied"));
+  }
   const link = event.target.closest("#tree a[data-part]");
   if (link && document.getElementById("table") && !event.ctrlKey && !event.metaKey) {
     event.preventDefault();
@@ -76,11 +83,19 @@ on("htmx:after:swap", ({ target }) => {
   all("[data-filter]").filter((input) => input.value).forEach(filter);
 });
 
+// The server says when to ask again, so that many watchers cost it no more than a few. A hidden tab does not ask.
+let nextPoll = 0;
 on("htmx:after:request", ({ detail }) => {
-  const stale = document.getElementById("stale");
-  if (stale) stale.hidden = detail.ctx.response.status < 400;
+  const { status, headers } = detail.ctx.response;
+  const [stale, refusal] = ["stale", "refusal"].map((id) => document.getElementById(id));
+  if (stale) stale.hidden = status < 400 || status === 403;
+  if (refusal && status === 403) refusal.innerHTML = detail.ctx.text;
+  if (headers.has("Poll-After")) nextPoll = performance.now() + Number(headers.get("Poll-After"));
 });
-on("htmx:before:request", () => document.getElementById("refusal")?.replaceChildren());
+on("htmx:before:request", (event) => {
+  if (!event.target.matches?.("[data-live]")) document.getElementById("refusal")?.replaceChildren();
+  else if (document.hidden || performance.now() < nextPoll) event.preventDefault();
+});
 on("htmx:error", () => document.getElementById("stale")?.removeAttribute("hidden"));
 
 on("htmx:after:swap", () => {
