@@ -4,8 +4,11 @@ import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import timedelta
 
+from django.conf import settings
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from pipelines.models import Attempt, LogChunk, Run, StepRun
 
@@ -40,6 +43,12 @@ def ends(run: Run) -> list[int]:
     """The newest chunk of lines and of statements. A page asks for more only when they change."""
     ids = run.chunks.order_by("-id").values_list("id", flat=True)
     return [_of_kind(ids, is_statement).first() or 0 for is_statement in (False, True)]
+
+
+def outlived_days(run: Run) -> float:
+    """How long logs are kept, if the Run is older than that."""
+    days = settings.KEEP_LOGS_DAYS
+    return days if run.ended_at and run.ended_at < timezone.now() - timedelta(days=days) else 0
 
 
 def _of_kind[Q: QuerySet[LogChunk, object]](chunks: Q, is_statement: bool) -> Q:

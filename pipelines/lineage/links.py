@@ -7,7 +7,6 @@ from django.db import transaction
 
 from connections.models import Connection
 from pipelines.definition import Definition
-from pipelines.engine import states
 from pipelines.lineage.flows import UNKNOWN, End, Flow
 from pipelines.lineage.hives import Hives
 from pipelines.lineage.steps import Filler, Tracer, hive_of
@@ -51,7 +50,6 @@ def declare(pipeline: Pipeline, hives: Hives) -> None:
         if (hive := hive_of(definition.step(name), hives))
     }
     with transaction.atomic():
-        states.lock(pipeline.id)
         before = TracedVersion.objects.filter(pipeline=pipeline).select_related("version").first()
         if before:
             kept = [name for name in definition.steps if is_unchanged(name, before.version.definition, definition)]

@@ -29,7 +29,7 @@ from pipelines.templating.rendering import Renderer
 _TEMPLATE_PART = re.compile(r"(?s)\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}")
 _OFFLINE_MACROS = {name: (lambda *_, **__: UNKNOWN) if name.endswith("_partition") else m for name, m in MACROS.items()}
 # By the kind of Connection, where sqlglot calls it otherwise.
-_DIALECTS = {"postgresql": "postgres", "mssql": "tsql", "sqlserver": "tsql"}
+_DIALECTS = {"postgresql": "postgres", "sqlserver": "tsql"}
 
 
 class Filler:

@@ -14,7 +14,6 @@ from django.utils import timezone
 
 from connections.models import Connection
 from pipelines import permissions
-from pipelines.engine import states
 from pipelines.lineage import backlog, links, loads, statistics
 from pipelines.lineage.hives import Hives
 from pipelines.lineage.steps import Filler, Tracer, hive_of
@@ -90,7 +89,6 @@ def _trace_attempt(attempt: Attempt, hives: Hives) -> list[Fresh]:
     flows = Tracer(through, hives, Filler(scope.names_for(step_run))).flows(step)
     made, hive = list(loads.made_by(attempt, flows)), hives.standing_for(through)
     with transaction.atomic():
-        states.lock(run.pipeline_id)
         # Another machine may have come first.
         if not Attempt.objects.filter(id=attempt.id, is_traced=False).update(is_traced=True):
             return []

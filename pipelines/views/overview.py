@@ -17,7 +17,7 @@ from connections.models import Connection
 from pipelines.drawing.bars import Bar, Window
 from pipelines.engine import health
 from pipelines.lineage import sizes
-from pipelines.models import ACTIVE, Alert, Pipeline, Run, Status
+from pipelines.models import ACTIVE, Alert, Installation, Pipeline, Run, Status
 from pipelines.views.polling import paced
 
 LISTED = 8
@@ -43,6 +43,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     upcoming = Pipeline.objects.exclude(next_run_at=None).order_by("next_run_at")
     context = {
         "complaints": health.complaints(),
+        "is_restored": Installation.objects.exclude(restored_from=None).exists(),
         "checklist": _checklist() if signed_in(request).is_editor else [],
         "failing": failing[:LISTED],
         "unusual": sizes.flagged().select_related("table__connection")[:LISTED],

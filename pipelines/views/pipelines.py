@@ -66,7 +66,7 @@ def pipeline_page(request: HttpRequest, name: str) -> HttpResponse:
         "definition": pipeline.definition,
         "tab": tab,
         "can_run": may_run(signed_in(request), pipeline),
-        "can_edit": may_edit(signed_in(request), pipeline),
+        "can_edit": not pipeline.is_read_only and may_edit(signed_in(request), pipeline),
         "tabs": {key: label for key, label in TABS.items() if key != "watermarks" or _is_incremental(pipeline)},
     }
     if tab == "grid":

@@ -87,12 +87,13 @@ def _page(request: HttpRequest, run: Run, can_run: bool) -> dict[str, Any]:
         "target": _published_table(focus),
         "can_run": can_run,
         "can_compare": isinstance(focus.step, Transfer) and focus.step.is_one_table(focus) and not run.is_active,
-        "is_outbound": _is_outbound(focus),
+        "outbound_into": _outbound_into(focus),
         "can_undo": not run.is_active and commands.can_undo(focus),
         "can_mark": focus.status in (*flow.TROUBLE, Status.WAITING) and len(step_runs) + bool(focus.step.has_items) > 1,
         "called": Run.objects.filter(caller__step_run=focus).select_related("pipeline"),
         "complaints": health.complaints() if run.is_active else [],
         "log_ends": logs.ends(run),
+        "log_kept_days": logs.outlived_days(run),
     }
 
 
@@ -104,10 +105,11 @@ def _most_telling(step_runs: list[StepRun]) -> StepRun:
     return ([s for s in started if s.is_active] or started or step_runs[:1])[-1]
 
 
-def _is_outbound(step_run: StepRun) -> bool:
+def _outbound_into(step_run: StepRun) -> str:
     with suppress(Problem):  # the Connection of an old Run may be gone
-        return isinstance(step_run.step, Transfer) and step_run.step.into == "MySQL"
-    return False
+        if isinstance(step_run.step, Transfer) and (into := step_run.step.into) != "Hive":
+            return into
+    return ""
 
 
 def _published_table(step_run: StepRun) -> dict[str, str] | None:

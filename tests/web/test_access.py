@@ -36,10 +36,11 @@ PAGES = {
     (Role.VIEWER, Role.VIEWER): """
         / /account/ /account/password/ /account/tokens/ /account/tokens/<int:id>/revoke/ /api/ /connections/
         /pipelines/ /pipelines/<name>/ /pipelines/<name>/versions/
-        /runs/ /runs/<int:id>/ /runs/<int:id>/log/ /runs/<int:id>/log.txt /runs/<int:id>/result.csv""",
+        /runs/ /runs/<int:id>/ /runs/<int:id>/log/ /runs/<int:id>/log.txt /runs/<int:id>/result.csv
+        /runs/<int:id>/loads/ /search/ /tables/ /tables/<connection>/<table>/""",
     (Role.VIEWER, Role.OPERATOR): "/backfills/<int:id>/",
     (Role.OPERATOR, Role.OPERATOR): """
-        /errands/<uuid:id>/ /health/ /runs/<int:id>/act/ /runs/<int:id>/compare/
+        /errands/<uuid:id>/ /health/ /runs/<int:id>/act/ /runs/<int:id>/compare/ /loads/<int:id>/accept/
         /pipelines/<name>/run/ /pipelines/<name>/pause/ /pipelines/<name>/backfill/ /pipelines/<name>/watermark/""",
     (Role.EDITOR, Role.EDITOR): """
         /connections/-/new/ /connections/-/new/<kind>/ /connections/-/new/<kind>/uri/
