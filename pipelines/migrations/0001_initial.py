@@ -6,6 +6,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import pipelines.models.lineage
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -283,6 +285,7 @@ class Migration(migrations.Migration):
                 ("published_table", models.CharField(blank=True, max_length=300)),
                 ("notices", models.JSONField(default=list)),
                 ("packed_result", models.TextField(blank=True)),
+                ("is_traced", models.BooleanField(default=False)),
                 (
                     "version",
                     models.ForeignKey(
@@ -388,7 +391,6 @@ class Migration(migrations.Migration):
                     "run",
                     models.ForeignKey(
                         db_index=False,
-                        null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="chunks",
                         to="pipelines.run",
@@ -511,12 +513,122 @@ class Migration(migrations.Migration):
                 "ordering": ["id"],
             },
         ),
+        migrations.CreateModel(
+            name="Load",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("step", models.CharField(max_length=310)),
+                ("at", models.DateTimeField()),
+                (
+                    "how",
+                    models.CharField(
+                        choices=[
+                            ("replace", "Replaced"),
+                            ("partitions", "Replaced partitions"),
+                            ("append", "Appended"),
+                            ("upsert", "Upserted"),
+                            ("change", "Changed"),
+                            ("undo", "Undid a replace"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("rows", models.BigIntegerField(null=True)),
+                ("total", models.BigIntegerField(null=True)),
+                ("usual_rows", models.BigIntegerField(null=True)),
+                ("is_flagged", models.BooleanField(default=False)),
+                ("accepted_by", models.CharField(blank=True, max_length=150)),
+                (
+                    "pipeline",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="loads",
+                        to="pipelines.pipeline",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="loads",
+                        to="pipelines.run",
+                    ),
+                ),
+                (
+                    "step_run",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="loads",
+                        to="pipelines.steprun",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-at", "-id"],
+            },
+        ),
         migrations.AddField(
             model_name="attempt",
             name="step_run",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="attempts", to="pipelines.steprun"
             ),
+        ),
+        migrations.CreateModel(
+            name="Table",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=300)),
+                (
+                    "connection",
+                    models.ForeignKey(
+                        on_delete=pipelines.models.lineage.pass_to_twin,
+                        related_name="tables",
+                        to="connections.connection",
+                    ),
+                ),
+                (
+                    "last_load",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="pipelines.load"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name", "id"],
+            },
+        ),
+        migrations.AddField(
+            model_name="load",
+            name="table",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="loads", to="pipelines.table"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Link",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("step", models.CharField(max_length=100)),
+                ("is_feed", models.BooleanField()),
+                ("ends", models.JSONField(default=list)),
+                ("ran_at", models.DateTimeField(null=True)),
+                (
+                    "pipeline",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="links", to="pipelines.pipeline"
+                    ),
+                ),
+                (
+                    "table",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="links", to="pipelines.table"
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Target",
@@ -567,6 +679,26 @@ class Migration(migrations.Migration):
                 (
                     "target",
                     models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, to="pipelines.target"),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="TracedVersion",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "pipeline",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="traced", to="pipelines.pipeline"
+                    ),
+                ),
+                (
+                    "version",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="traced",
+                        to="pipelines.pipelineversion",
+                    ),
                 ),
             ],
         ),
@@ -708,6 +840,10 @@ class Migration(migrations.Migration):
             model_name="attempt",
             index=models.Index(fields=["status", "heartbeat_at"], name="pipelines_a_status_d3393f_idx"),
         ),
+        migrations.AddIndex(
+            model_name="attempt",
+            index=models.Index(condition=models.Q(("is_traced", False)), fields=["ended_at"], name="attempts_to_trace"),
+        ),
         migrations.AddConstraint(
             model_name="attempt",
             constraint=models.UniqueConstraint(fields=("step_run", "number"), name="one_attempt_per_number"),
@@ -716,6 +852,24 @@ class Migration(migrations.Migration):
             model_name="attempt",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("ended_at", None)), fields=("step_run",), name="one_open_attempt_per_step_run"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="table",
+            constraint=models.UniqueConstraint(fields=("name", "connection"), name="one_table_per_name"),
+        ),
+        migrations.AddIndex(
+            model_name="load",
+            index=models.Index(fields=["table", "at"], name="pipelines_l_table_i_6fdf36_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="load",
+            index=models.Index(condition=models.Q(("is_flagged", True)), fields=["at"], name="flagged_loads"),
+        ),
+        migrations.AddConstraint(
+            model_name="link",
+            constraint=models.UniqueConstraint(
+                fields=("table", "is_feed", "pipeline", "step"), name="one_link_per_step"
             ),
         ),
         migrations.AddConstraint(
