@@ -20,11 +20,14 @@ def read(kind: type[Connector], setting: str, source: str) -> str:
     """A binary secret, such as a keytab, is itself in a file and Base64 in a variable."""
     if setting not in (secrets := kind.secret_settings()):
         raise Problem(f"{kind.label} has no secret “{setting}”. It has: {', '.join(secrets) or 'none'}.")
+    return text(source, is_binary=kind.traits(setting).upload == "base64")
+
+
+def text(source: str, is_binary: bool = False) -> str:
     if variable := re.fullmatch(r"env:([A-Za-z_]\w*)", source, re.ASCII):
         value = os.environ.get(variable[1], "")
     elif source.startswith("file:/") and "\0" not in source:
         content = _content(Path(source.removeprefix("file:")))
-        is_binary = kind.traits(setting).upload == "base64"
         value = base64.b64encode(content).decode() if is_binary else content.decode("utf-8-sig", "replace")
     else:
         # What was given is not repeated, since it may be the secret itself.

@@ -26,8 +26,8 @@ def _day(label: str) -> forms.DateField:
 
 class Filters(forms.Form):
     actor = forms.CharField(label="Who", required=False, widget=forms.Select(choices=lambda: _recorded("actor")))
-    action = forms.CharField(label="Did", required=False, widget=forms.Select(choices=lambda: _recorded("action")))
-    subject = forms.CharField(label="To", required=False, widget=forms.SearchInput({"placeholder": "Part of a name"}))
+    action = forms.CharField(required=False, widget=forms.Select(choices=lambda: _recorded("action")))
+    subject = forms.CharField(required=False, widget=forms.SearchInput({"placeholder": "Part of a name"}))
     since = _day("From")
     until = _day("Until")
 

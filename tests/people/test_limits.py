@@ -3,8 +3,11 @@
 from types import SimpleNamespace
 
 import pytest
+from django import db
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
 
-from accounts import people
+from accounts import people, tokens
 from accounts.models import Role
 from connections import upkeep
 from connections.models import Connection
@@ -196,3 +199,29 @@ def test_only_an_admin_acts_in_hive_as_someone_else(team, sandbox):
     with pytest.raises(Refused, match="act as someone else"):
         save(team.member, sql("SELECT 1", "hiveserver2_default", proxy_user="payroll"))
     assert save(team.member, sql("SELECT 1", hive), owner=str(team.member)).version.number == 1
+
+
+def test_a_limit_holds_for_a_token(team):
+    for user, status in ((team.member, 200), (team.outsider, 403)):
+        headers = {"Authorization": f"Bearer {tokens.create(user, unique('t'), ACTOR)}"}
+        pipeline = save(team.member, sql("SELECT 1", team.mysql))
+        for path, body in {
+            "query": {"connection": team.mysql, "sql": "SELECT 1"},
+            f"connections/{team.mysql}/test": {},
+            "runs": {"pipeline": pipeline.name},
+        }.items():
+            answer = Client().post(f"/api/v1/{path}", body, "application/json", headers=headers)
+            assert answer.status_code == status, answer.text
+
+
+def test_the_list_takes_no_more_queries_as_it_grows(team, sandbox):
+    def queries():
+        with CaptureQueriesContext(db.connection) as asked:
+            assert web.get("/connections/").status_code == 200
+        return len(asked)
+
+    web = signed_in(team.member)
+    before = queries()
+    for _ in range(3):
+        save(team.member, sql("SELECT 1", limited(connect(sandbox.addresses()["mysql"]), team.group)))
+    assert queries() == before

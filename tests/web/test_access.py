@@ -4,6 +4,7 @@ import html
 import re
 import uuid
 from collections import deque
+from urllib.parse import unquote
 
 import pytest
 from django.test import Client
@@ -148,7 +149,7 @@ def test_no_page_offers_what_its_reader_may_not_do(something_to_show, role):
             url = html.unescape(target if target[0] == "/" else here.partition("?")[0] + target)
             if url.startswith("/static/"):
                 continue
-            match = resolve(url.partition("?")[0])
+            match = resolve(unquote(url.partition("?")[0]))
             is_link = attribute in ("href", "hx-get")
             if role < PAGE_ROLES.get(f"/{match.route}", (0, 0))[not is_link]:
                 offered.add((resolve(here.partition("?")[0]).route, match.route))
