@@ -25,6 +25,10 @@ class Conflict(Problem):
     """It would undo or repeat what someone else has done."""
 
 
+class Outdated(Conflict):
+    """It was based on a version that is no longer the latest."""
+
+
 def check(content: Any, coming: Collection[str] = ()) -> Definition:
     """`coming` names the Pipelines that are being saved along with this one."""
     definition = Definition.parse(content, Variable.objects.for_names_in(content))
@@ -111,7 +115,7 @@ def save(
 ) -> tuple[Pipeline, str]:
     """Returns the Pipeline, and whether it was created, updated or unchanged. Given `pipeline`, it may be renamed."""
     definition = check(content, coming)
-    namesake = Pipeline.objects.select_for_update().filter(name__iexact=definition.pipeline).first()
+    namesake = Pipeline.objects.filter(name__iexact=definition.pipeline).first()
     taken = Invalid(
         [Fault(("pipeline",), f"There is already a Pipeline “{definition.pipeline}”. Choose another name.")]
     )
@@ -119,7 +123,7 @@ def save(
         raise taken
     pipeline = namesake or pipeline or Pipeline()
     previous = pipeline.current
-    if previous and previous.definition.content == content:
+    if previous and previous.definition.content == content and not permissions.is_stranded(pipeline):
         return pipeline, "unchanged"
     if previous:
         check_editable(pipeline, actor)
@@ -162,9 +166,9 @@ def save_edit(content: Any, actor: str, base: PipelineVersion | None, note: str 
     """For those who mean to overwrite `base`, and nothing that they have not seen."""
     if not base:
         return save(content, actor, Pipeline(), note=note)
-    pipeline = Pipeline.objects.select_for_update().get(id=base.pipeline_id)
+    pipeline = Pipeline.objects.get(id=base.pipeline_id)
     if (now := pipeline.version).content != base.content and now.definition.content != content:
-        raise Conflict(f"{now.author} saved {now} of “{pipeline}”, and your change is to {base}. Repeat it on theirs.")
+        raise Outdated(f"{now.author} saved {now} of “{pipeline}”, and your change is to {base}. Repeat it on theirs.")
     return save(content, actor, pipeline, note=note)
 
 
@@ -180,7 +184,7 @@ def restore(version: PipelineVersion, actor: str, base: PipelineVersion) -> tupl
 def follow_variable(name: str, actor: str) -> None:
     """Each Pipeline that has this variable in a name gets a new version, so that its Runs keep their own."""
     using = PipelineVersion.objects.filter(variables__contains=f'"{name}":')
-    for pipeline in Pipeline.objects.select_for_update().filter(current__in=using):
+    for pipeline in Pipeline.objects.filter(current__in=using):
         try:
             definition = check(pipeline.definition.content)
         except Invalid as invalid:
@@ -211,7 +215,6 @@ def apply(documents: list[Document], actor: str) -> list[tuple[Pipeline, str]]:
 
 @transaction.atomic
 def delete(pipeline: Pipeline, actor: str) -> None:
-    states.lock(pipeline.id)
     check_editable(pipeline, actor)
     if unfinished := pipeline.runs.filter(status__in=[*ACTIVE, Status.NEEDS_ATTENTION]).first():
         raise Problem(f"{unfinished} of “{pipeline}” is not over. Cancel or resolve it first.")

@@ -46,7 +46,7 @@ def apply(documents: list[tuple[str, Document]], actor: str, options: Options) -
     if (options.prune or options.read_only) and not options.repository:
         raise Problem("To prune, or to make Pipelines read-only, name the repository that they are kept in.")
     wanted = {document.name.lower() for _, document in documents}
-    locked = Pipeline.objects.named_any(wanted).select_for_update().prefetch_related("current")
+    locked = Pipeline.objects.named_any(wanted).prefetch_related("current")
     known = {pipeline.name.lower(): pipeline for pipeline in locked}
     own = {name for name in wanted if options.repository and (name not in known or _claims(known[name], options))}
     Pipeline.objects.named_any(own).update(is_read_only=False)
@@ -110,7 +110,7 @@ def _record(pipeline: Pipeline, before: Pipeline, file: str, actor: str, options
 def _prune(wanted: set[str], actor: str, options: Options) -> Iterator[Change]:
     files = None if options.prune_files is None else set(options.prune_files)
     gone = []
-    for pipeline in Pipeline.objects.select_for_update().filter(repository=options.repository):
+    for pipeline in Pipeline.objects.filter(repository=options.repository):
         if pipeline.name.lower() in wanted or (files is not None and pipeline.file not in files):
             continue
         if pipeline.is_edited_since_applied:

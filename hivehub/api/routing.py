@@ -93,6 +93,7 @@ def dispatch(request: HttpRequest, path: str) -> HttpResponse:
         return errors.refusal(404, "There is no such route. The page /api/ lists them.")
     response = match.func(request, **match.kwargs)
     if response.status_code == 405:
-        allowed, response = response["Allow"], errors.refusal(405, f"This route takes {response['Allow']}.")
+        allowed = ", ".join(sorted(response["Allow"].split(", ")))
+        response = errors.refusal(405, f"This route takes {allowed}.")
         response["Allow"] = allowed
     return response

@@ -59,7 +59,7 @@ class Checkout:
         """Of the files that Pipelines came from: those given now, and those gone from a folder that is given whole."""
         given = set(map(self._within, self.paths))
         whole = {
-            PurePosixPath(self._within(folder / "any")).parent
+            PurePosixPath(folder.resolve().relative_to(self.root, walk_up=True))
             for folder in {path.parent for path in self.paths if _is_stored(path)}
             if given.issuperset(map(self._within, _files_in(folder)))
         }

@@ -25,11 +25,21 @@ def connections() -> None:
     metavar="SETTING PATH",
     help="Read a setting from a file: tls_ca, keytab, private_key, tls_certificate, tls_key or init_script.",
 )
+@click.option("--group", "groups", multiple=True, metavar="NAME", help="Limit it to this group. May be repeated.")
+@click.option(
+    "--secret-from",
+    "secrets_from",
+    type=(str, str),
+    multiple=True,
+    metavar="SETTING SOURCE",
+    help="Read a secret at each use from file:/path or env:NAME.",
+)
 @click.option("--replace", is_flag=True, help="Change the Connection of that name, if there is one.")
 @with_hub
 def add(hub: Hub, name: str, uri: str, files: list[tuple[str, BinaryIO]], **options: Any) -> None:
     """Add a Connection from a URI or JDBC URL. Give - to read it from stdin, which keeps a password private."""
     encoded = {setting: base64.b64encode(file.read(1 << 20)).decode() for setting, file in files}
+    options |= {"groups": options["groups"] or None, "secrets_from": dict(options["secrets_from"])}
     saved = hub.post("connections", name=name, uri=sys.stdin.read() if uri == "-" else uri, files=encoded, **options)
     click.echo(f"Saved “{name}”: {saved['label']} at {saved['address']}.")
     if unused := saved["unused_options"]:
@@ -68,6 +78,16 @@ def list_connections(hub: Hub, as_json: bool) -> None:
         for c in found
     ]
     print_table(["Name", "Kind", "Address", "Last test"], rows)
+
+
+@connections.command()
+@click.argument("name")
+@click.argument("groups", nargs=-1)
+@with_hub
+def limit(hub: Hub, name: str, groups: list[str]) -> None:
+    """Let only these groups use a Connection. With none, open it to all."""
+    limits = hub.put("connections", name, "groups", groups=groups)["groups"]
+    click.echo(f"“{name}” is limited to {', '.join(limits)}." if limits else f"“{name}” is open to all.")
 
 
 @connections.command()

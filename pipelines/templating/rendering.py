@@ -156,7 +156,7 @@ def _printed(value: Any) -> str:
 
 
 def _escaped(value: Any, token: str, dialect: Dialect) -> str:
-    if token[0] in "'\"`" and (value is None or isinstance(value, list | tuple | dict)):
+    if (token[0] in "'\"`" or dialect.is_quoted(token)) and (value is None or isinstance(value, list | tuple | dict)):
         what = "empty (NULL)" if value is None else "a list or a row"
         raise Problem(f"A {{{{ value }}}} inside quotes in the SQL is {what}. Give it one value.")
     if token[0] == "`":

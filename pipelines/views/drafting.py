@@ -60,7 +60,7 @@ def save_draft(request: HttpRequest, editing: Editing) -> HttpResponse:
     actor = request.user.get_username()
     try:
         pipeline, _ = library.save_edit(editing.content, actor, editing.draft.base)
-    except library.Conflict:
+    except library.Outdated:
         return go_to(request, reverse("draft-merge", args=[editing.id]))
     editing.draft.delete()
     if "run" not in request.POST:

@@ -73,6 +73,7 @@ API = {
         POST /pipelines/{name}/versions/{number}/restore""",
     Role.ADMIN: """
         PUT /pools/{name}, DELETE /pools/{name}, PUT /variables/{name}, DELETE /variables/{name},
+        PUT /connections/{name}/groups,
         GET /audit, GET /groups, POST /groups, DELETE /groups/{id}, POST /tokens,
         GET /users, POST /users, PUT /users/{name}, PUT /users/{name}/password, POST /users/{name}/link""",
 }

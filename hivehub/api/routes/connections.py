@@ -22,6 +22,7 @@ class ConnectionFacts(TypedDict):
     label: str
     address: str
     groups: list[str]
+    from_environment: str | None
     tested_at: str | None
     test_error: str | None
     settings: NotRequired[dict[str, Any]]
@@ -36,7 +37,13 @@ class NewConnection(Body):
     uri: str = Field(max_length=100_000, description="A URI or JDBC URL.")
     storage: str = Field("", max_length=100, description="For HiveServer2: the storage Connection that it can read.")
     files: dict[str, Base64Bytes] = Field({}, description="By setting, such as tls_ca or keytab, a file in Base64.")
+    groups: list[str] | None = Field(None, description="Limit it to these groups. Left out, its limits stay.")
+    secrets_from: dict[str, str] = Field({}, description="For admins: by secret setting, file:/path or env:NAME.")
     replace: bool = Field(False, description="Change the Connection of that name, if there is one.")
+
+
+class Limits(Body):
+    groups: list[str] = Field(description="With none, it is open to everyone whose role allows it.")
 
 
 class StageFacts(TypedDict):
@@ -58,6 +65,7 @@ def _facts(caller: Caller, connection: Connection) -> ConnectionFacts:
         "label": connection.connector_class.label,
         "address": connection.address,
         "groups": connection.groups,
+        "from_environment": connection.environment_variable or None,
         "tested_at": connection.tested_at.isoformat() if connection.tested_at else None,
         "test_error": connection.test_error or None,
     }
@@ -77,9 +85,10 @@ def list_connections(caller: Caller, paging: Query[Paging]) -> Page[ConnectionFa
 def add_connection(caller: Caller, body: NewConnection) -> SavedConnection:
     """Add a Connection, or replace one."""
     more = {"storage": body.storage} if body.storage else {}
+    more |= upkeep.pointed_secrets(body.uri, body.secrets_from, caller.actor)
     connector, unused = upkeep.from_uri(body.name, body.uri, body.files, **more)
     existing = Connection.objects.filter(name__iexact=body.name).first() if body.replace else None
-    saved = upkeep.save(existing or Connection(), connector, caller.actor)
+    saved = upkeep.save(existing or Connection(), connector, caller.actor, body.groups, body.secrets_from)
     return {**_facts(caller, saved), "unused_options": unused}
 
 
@@ -93,6 +102,13 @@ def get_connection(caller: Caller, name: str) -> ConnectionFacts:
 def delete_connection(caller: Caller, name: str) -> None:
     """Delete a Connection that nothing uses."""
     upkeep.delete(_find(name), caller.actor)
+
+
+@route("PUT", "/connections/{name}/groups", Role.ADMIN)
+def limit_connection(caller: Caller, name: str, body: Limits) -> ConnectionFacts:
+    """Limit a Connection to groups."""
+    upkeep.limit(connection := _find(name), body.groups, caller.actor)
+    return _facts(caller, connection)
 
 
 def _stages(stages: list[Stage]) -> list[StageFacts]:
