@@ -5,7 +5,7 @@ import re
 from django.db import transaction
 
 from accounts.models import audit
-from connections import encryption
+from connections import encryption, secret_sources
 from connections.connectors.errors import Problem
 from connections.validation import NAME_PATTERN, NAME_RULE
 from pipelines import library
@@ -18,15 +18,18 @@ MOST_SLOTS = 10_000
 
 
 @transaction.atomic
-def set_variable(name: str, value: str, is_secret: bool, actor: str) -> Variable:
-    """A secret variable stays secret."""
+def set_variable(name: str, value: str, is_secret: bool, actor: str, is_source: bool = False) -> Variable:
+    """A secret variable stays secret. With `is_source`, the value says where the secret is."""
     if not re.fullmatch(r"[A-Za-z]\w{0,99}", name, re.ASCII):
         raise Problem("A variable's name starts with a letter, and has up to 100 letters, digits and _.")
     if len(value) > LONGEST_VALUE:
         raise Problem(f"A variable holds at most {LONGEST_VALUE:,} characters. Give a shorter value.")
     before = Variable.objects.filter(name=name).first()
-    is_secret = is_secret or bool(before and before.is_secret)
-    values = {"sealed_value": encryption.seal_json(value), "is_secret": is_secret}
+    source = value.strip() if is_source else ""
+    if is_source:
+        secret_sources.text(source)
+    is_secret = is_secret or is_source or bool(before and before.is_secret)
+    values = {"sealed_value": encryption.seal_json("" if source else value), "is_secret": is_secret, "source": source}
     variable, _ = Variable.objects.update_or_create(name=name, defaults=values)
     audit(actor, "set a variable", name, {"value": ("", "changed") if is_secret else (before and before.value, value)})
     library.follow_variable(name, actor)

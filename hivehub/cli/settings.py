@@ -16,11 +16,12 @@ def variables() -> None:
 @variables.command("set")
 @click.argument("name")
 @click.argument("value")
-@click.option("--secret", is_flag=True, help="Never show it again.")
+@click.option("--secret", "is_secret", is_flag=True, help="Never show it again.")
+@click.option("--source", "is_source", is_flag=True, help="VALUE is file:/path or env:NAME, to read a secret from.")
 @with_hub
-def set_variable(hub: Hub, name: str, value: str, secret: bool) -> None:
+def set_variable(hub: Hub, name: str, value: str, **options: bool) -> None:
     """Set a variable. Give - to read the value from stdin, which keeps a secret private."""
-    hub.put("variables", name, value=sys.stdin.read().removesuffix("\n") if value == "-" else value, is_secret=secret)
+    hub.put("variables", name, value=sys.stdin.read().removesuffix("\n") if value == "-" else value, **options)
     click.echo(f"Set “{name}”.")
 
 

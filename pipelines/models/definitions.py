@@ -12,7 +12,7 @@ from django.db import models
 from django.db.models.functions import Lower
 from django.urls import reverse
 
-from connections import encryption
+from connections import encryption, secret_sources
 from connections.connectors.errors import Problem
 from connections.models import Connection
 from pipelines.name_variables import mentioned_in
@@ -129,6 +129,8 @@ class Variable(models.Model):
     name = models.CharField(max_length=100, unique=True)
     sealed_value = models.TextField()
     is_secret = models.BooleanField(default=False)
+    # The file or environment variable that a secret is read from at each use, if it is not stored.
+    source = models.TextField(blank=True)
 
     objects = VariableQuerySet.as_manager()
 
@@ -140,7 +142,7 @@ class Variable(models.Model):
 
     @property
     def value(self) -> str:
-        return encryption.unseal_json(self.sealed_value)
+        return secret_sources.text(self.source) if self.source else encryption.unseal_json(self.sealed_value)
 
 
 class Pool(models.Model):

@@ -86,6 +86,14 @@ def test_variables_pools_and_pipelines_come_and_go(either, name):
     assert name not in either("variables", "list") + either("pools", "list")
 
 
+def test_a_secret_variable_may_stay_in_a_file(remote, hub, name, tmp_path):
+    (file := tmp_path / "secret").write_text("first\n")
+    remote("variables", "set", name, f"file:{file}", "--source")
+    file.write_text("the second\n")
+    assert hub.value(sql(f"SELECT LENGTH('{{{{ var.{name} }}}}')")) == 10
+    assert "There is no file" in remote("variables", "set", name, f"file:{file}s", "--source", fails=True)
+
+
 def test_a_result_is_never_cut_short(local, remote):
     select = "SELECT REPEAT('x', 1 << 20) FROM information_schema.collations LIMIT 17"
     assert "more than the API gives" in remote("query", "mysql_default", select, "--csv", fails=True)

@@ -22,6 +22,7 @@ class VariableFacts(TypedDict):
 class VariableValue(Body):
     value: str
     is_secret: bool = Field(False, description="A secret variable stays secret.")
+    is_source: bool = Field(False, description="The value is file:/path or env:NAME, and a secret is read from there.")
 
 
 def _facts(variable: Variable) -> VariableFacts:
@@ -39,7 +40,7 @@ def list_variables(caller: Caller, paging: Query[Paging]) -> Page[VariableFacts]
 @route("PUT", "/variables/{name}", Role.ADMIN)
 def set_variable(caller: Caller, name: str, body: VariableValue) -> VariableFacts:
     """Set a variable."""
-    return _facts(shared.set_variable(name, body.value, body.is_secret, caller.actor))
+    return _facts(shared.set_variable(name, body.value, body.is_secret, caller.actor, body.is_source))
 
 
 @route("DELETE", "/variables/{name}", Role.ADMIN)
