@@ -95,6 +95,7 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=100, unique=True)),
                 ("sealed_value", models.TextField()),
                 ("is_secret", models.BooleanField(default=False)),
+                ("source", models.TextField(blank=True)),
             ],
             options={
                 "ordering": ["name"],
