@@ -3,20 +3,20 @@ PYTHON ?= $(or $(shell command -v python$(VERSION)),python3)
 BIN := .venv/bin
 UV := $(BIN)/uv --system-certs
 
-.PHONY: demo test test-all kerberos faults lint bench lock
+.PHONY: demo test test-all compiled faults lint bench lock
 
 demo: .venv/installed
 	@exec $(BIN)/hivehub demo
 
-test: .venv/installed-dev kerberos
+test: .venv/installed-dev compiled
 	$(BIN)/pytest
 
-test-all: .venv/installed-dev kerberos
+test-all: .venv/installed-dev compiled
 	$(BIN)/pytest --matrix
 
-# Where it cannot be built, the tests of Kerberos fail and the others still run.
-kerberos: .venv/installed
-	-$(UV) pip install -q --python $(BIN)/python -r requirements-kerberos.lock
+# Where these cannot be built, the tests of Kerberos and LDAP fail and the others still run.
+compiled: .venv/installed
+	-$(UV) pip install -q --python $(BIN)/python -r requirements-compiled.lock
 
 faults: .venv/installed-dev
 	$(BIN)/pytest tests/faults --matrix --every-fault -s
@@ -35,7 +35,7 @@ lock: $(BIN)/uv
 	$(UV) pip compile -q --universal --python-version $(VERSION) --no-header --no-annotate \
 		pyproject.toml --group dev -c requirements.lock -o requirements-dev.lock
 	$(UV) pip compile -q --universal --python-version $(VERSION) --no-header --no-annotate \
-		pyproject.toml --extra kerberos -c requirements.lock | grep -vxFf requirements.lock > requirements-kerberos.lock
+		pyproject.toml --extra kerberos --extra ldap -c requirements.lock | grep -vxFf requirements.lock > requirements-compiled.lock
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
