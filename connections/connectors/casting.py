@@ -1,7 +1,12 @@
 """Gives values another type only where that keeps them."""
 
+from decimal import Context, Decimal, Inexact, InvalidOperation
+
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from connections.connectors.hive.types import WIDEST_DECIMAL
 
 
 def convert(values: pa.Array, type: pa.DataType) -> tuple[pa.Array, pa.Array]:
@@ -34,4 +39,20 @@ def _cast(values: pa.Array, type: pa.DataType) -> pa.Array:
     # By way of their digits, since Arrow's direct casts round or judge by the declared width.
     if pa.bool_() in (values.type, type):
         values = values.cast(pa.int8())
-    return values.cast(pa.string()).cast(type)
+    text = values.cast(pa.string())
+    return as_decimal(text, type) if pa.types.is_decimal(type) else text.cast(type)
+
+
+def as_decimal(text: pa.Array, type: pa.DataType) -> pa.Array:
+    """Arrow silently wraps a number that passes 128 bits on its way, so only short, plain ones are left to it."""
+    longest = pc.max(pc.binary_length(text)).as_py() or 0
+    highest_byte = np.frombuffer(text.buffers()[2] or b"", np.uint8).max(initial=0)
+    if longest + type.scale <= WIDEST_DECIMAL and highest_byte <= ord("9"):
+        return text.cast(type)
+    step, exactly = Decimal(1).scaleb(-type.scale), Context(type.precision, traps=[Inexact, InvalidOperation])
+    try:
+        return pa.array(
+            [v if v is None else Decimal(v).quantize(step, context=exactly) for v in text.to_pylist()], type
+        )
+    except (ArithmeticError, TypeError) as error:
+        raise pa.ArrowInvalid from error
