@@ -223,14 +223,23 @@ class ListsPartitions(Connector):
         raise NotImplementedError
 
 
-class Transferable(Browsable):
+class Transferable(Connector):
     """Can be at one end of a transfer."""
 
     dialect: ClassVar[Dialect]
 
+    @property
+    def default_namespace(self) -> str:
+        """The database or schema of a table whose name does not say."""
+        return getattr(self, "database", "")
 
-class Readable(Transferable):
+
+class GivesRows(Transferable):
     """Can be the source of a transfer into Hive."""
 
     def open_source(self, selection: Selection) -> AbstractContextManager[Source]:
         raise NotImplementedError
+
+
+class Readable(GivesRows, Browsable):
+    """A database whose tables can be copied into Hive."""

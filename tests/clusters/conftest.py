@@ -13,6 +13,8 @@ def storage_of(cluster, sandbox):
             return "storage_default"
         if kind == "sftp":
             return pinned(cluster("ssh").ssh.replace("ssh", "sftp", 1) + str(sandbox.subfolder("sftp")), **settings)
+        if kind == "samba":
+            return connect(cluster("samba").samba, **settings)
         return connect(getattr(cluster("lake"), kind), **settings)
 
     return saved

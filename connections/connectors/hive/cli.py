@@ -50,6 +50,7 @@ class HiveCli(HiveLogin):
     label = "Hive CLI"
     summary = "Runs HQL through Beeline or the hive command."
     icon = "terminal"
+    is_for_admins = True
     rank = 5
     schemes = ("hive-cli", "jdbc:hive2")
     example_uri = "jdbc:hive2://host:10000/default"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field
 
 from connections.connectors import network
-from connections.connectors.base import ListsPartitions, Traits, Transferable
+from connections.connectors.base import Browsable, ListsPartitions, Traits, Transferable
 from connections.connectors.catalog import Catalog, Result
 from connections.connectors.errors import Problem
 from connections.connectors.hive import hql
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from connections.connectors.hive.session import Session
 
 
-class HiveServer2(HiveLogin, Transferable, ListsPartitions):
+class HiveServer2(HiveLogin, Transferable, Browsable, ListsPartitions):
     kind = "hiveserver2"
     label = "HiveServer2"
     summary = "The target of transfers. Runs HQL."

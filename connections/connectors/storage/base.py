@@ -3,19 +3,29 @@
 import posixpath
 import re
 import secrets
-from contextlib import AbstractContextManager, suppress
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import IO, TYPE_CHECKING, Annotated, ClassVar, Self
 
 from pydantic import AfterValidator, Field
 
-from connections.connectors.base import Connector, Traits, matching
+from connections.connectors.base import GivesRows, Traits, matching
 from connections.connectors.errors import Problem
+from connections.connectors.hive.quoting import HQL
 from connections.connectors.stages import Stages
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_OWN_FOLDER = re.compile(r"[a-z0-9]+/(tables|staging)/[0-9a-f]{24}")
+    from connections.connectors.source import Selection, Source
+
+# After so long, a file in the making is taken for a dead worker's.
+ABANDONED_SECONDS = 24 * 3600
+_UNFINISHED = re.compile(r"\.hivehub-[0-9a-f]{16}\.part")
+OWN_FOLDER = re.compile(r"[a-z0-9]+/(tables|staging)/[0-9a-f]{24}")
 _URI = re.compile(r"(?P<scheme>[a-z][a-z0-9]*):(?://(?P<authority>[^/]*))?(?P<path>/.*|)")
 # Hadoop reads these characters as a pattern or a list of paths, and Hive expands ${...}.
 PATH_CHARACTERS = r"[^\x00-\x1f*?\[\]{},%:;#\\]{0,1000}"
@@ -40,6 +50,23 @@ MountedUri = Annotated[
 ]
 
 
+@dataclass(frozen=True)
+class Entry:
+    path: str
+    is_folder: bool = False
+    size: int = 0
+    # In seconds since 1970.
+    modified: float = 0
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+    @property
+    def modified_at(self) -> datetime:
+        return datetime.fromtimestamp(self.modified, UTC)
+
+
 def new_folder(installation: str, area: str) -> str:
     return f"{installation}/{area}/{secrets.token_hex(12)}"
 
@@ -48,10 +75,19 @@ def _without_port(authority: str) -> str:
     return re.sub(r":\d+$", "", authority.lower())
 
 
-class Storage(Connector):
+class Storage(GivesRows):
+    # That of filters on its files.
+    dialect = HQL
     # Whether `duplicate` costs nothing.
     shares_bytes: ClassVar[bool] = False
     makes_folders_for_files: ClassVar[bool] = False
+
+    read_only: Annotated[bool, Field(title="Only read files from it"), Traits(rare=True)] = False
+
+    def open_source(self, selection: Selection) -> AbstractContextManager[Source]:
+        from connections.connectors.files.source import FileSource
+
+        return nullcontext(FileSource(self, selection))
 
     def impatient(self) -> Self:
         """For a Test, which should fail at once."""
@@ -82,8 +118,22 @@ class Storage(Connector):
     def open(self, path: str) -> AbstractContextManager[IO[bytes]]:
         raise NotImplementedError
 
-    def files(self, folder: str) -> list[str]:
+    def entries(self, folder: str) -> list[Entry] | None:
+        """None if there is no such folder."""
         raise NotImplementedError
+
+    def files(self, folder: str) -> list[str]:
+        if (entries := self.entries(folder)) is None:
+            raise self.lacks(folder)
+        return sorted(entry.path for entry in entries)
+
+    def lacks(self, path: str) -> Problem:
+        return Problem(f"{self.described} has no {path}. Check that nobody else deletes files there.")
+
+    def top_entries(self) -> list[Entry]:
+        if (entries := self.entries("")) is None:
+            raise Problem(f"{self.described} has no folder {self.address}. Create or mount it, or correct the path.")
+        return entries
 
     def size(self, path: str) -> int:
         raise NotImplementedError
@@ -96,11 +146,47 @@ class Storage(Connector):
         """The file appears whole. Moving it a second time does nothing."""
         raise NotImplementedError
 
+    def check_writable(self) -> None:
+        if self.read_only:
+            raise Problem(f"{self.described} is only for reading. Choose another, or change that setting.")
+
+    @contextmanager
+    def publishing(self, path: str) -> Iterator[pa.NativeFile]:
+        """The file appears whole once the block ends, in place of any other of its name."""
+        self.check_writable()
+        folder = posixpath.dirname(path)
+        if (neighbours := self.entries(folder) if folder else self.top_entries()) is None:
+            self.make(folder)
+        for entry in neighbours or []:
+            if entry.path == path and entry.is_folder:
+                raise Problem(f"{path} is a folder in {self.described}. Name a file.")
+            if _UNFINISHED.fullmatch(entry.name) and entry.modified < time.time() - ABANDONED_SECONDS:
+                with suppress(Problem):
+                    self._delete(entry.path)
+        unfinished = posixpath.join(folder, f".hivehub-{secrets.token_hex(8)}.part")
+        try:
+            with self.create(unfinished) as file:
+                yield file
+                size = file.tell()
+            if self.size(unfinished) != size:
+                raise Problem(f"{self.described} kept only a part of {path}. Check its disk, then try again.")
+            self._replace(unfinished, path)
+        except BaseException:
+            with suppress(Problem):
+                self.impatient()._delete(unfinished)
+            raise
+
+    def _replace(self, path: str, to: str) -> None:
+        raise NotImplementedError
+
+    def _delete(self, path: str) -> None:
+        raise NotImplementedError
+
     def _remove(self, folder: str) -> None:
         raise NotImplementedError
 
     def remove(self, folder: str) -> None:
-        if not _OWN_FOLDER.fullmatch(folder):
+        if not OWN_FOLDER.fullmatch(folder):
             raise Problem(f"HiveHub did not make the folder “{folder}”, so it will not delete it.")
         self._remove(folder)
 
@@ -116,10 +202,13 @@ class Storage(Connector):
         if ours["authority"] and _without_port(ours["authority"]) != _without_port(theirs["authority"] or ""):
             return None
         folder = theirs["path"].removeprefix(ours["path"].rstrip("/") + "/")
-        return folder if _OWN_FOLDER.fullmatch(folder) and folder.startswith(f"{installation}/") else None
+        return folder if OWN_FOLDER.fullmatch(folder) and folder.startswith(f"{installation}/") else None
 
     def test(self, stages: Stages) -> None:
-        folder, content = new_folder("probe", "staging"), secrets.token_bytes(16)
+        if self.read_only:
+            stages.begin("List the folder").note = f"{len(self.top_entries()):,} file(s) and folder(s)"
+            return
+        folder, content = f".hivehub-test-{secrets.token_hex(8)}", secrets.token_bytes(16)
         stages.begin("Write a file")
         self.make(folder)
         try:
@@ -132,6 +221,6 @@ class Storage(Connector):
             stages.begin("Delete it")
         except Problem:
             with suppress(Problem):
-                self.remove(folder)
+                self._remove(folder)
             raise
-        self.remove(folder)
+        self._remove(folder)

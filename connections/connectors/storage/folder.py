@@ -2,7 +2,9 @@
 
 import errno
 import os
+import posixpath
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,25 +14,26 @@ from pydantic import Field
 
 from connections.connectors.base import Traits
 from connections.connectors.errors import Problem
-from connections.connectors.storage.base import MountedUri, RootPath, Storage
+from connections.connectors.storage.base import Entry, MountedUri, RootPath, Storage
 from connections.connectors.uris import Uri
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 _FULL = "The disk of {storage} is full. Free some space under {path}, then try again."
-_DENIED = "The worker may not write to {path}. Give its user that right, or choose another folder."
+_DENIED = "The worker may not read or write all of {path}. Give its user that right, or choose another folder."
 _FAULTS = {errno.ENOSPC: _FULL, errno.EDQUOT: _FULL, errno.EACCES: _DENIED, errno.EROFS: _DENIED}
 
 
 class Folder(Storage):
     kind = "folder"
     label = "Folder storage"
-    summary = "Where transfers put their files for Hive to read."
+    summary = "A folder of the worker: for Hive's files, or files to load."
     icon = "folder"
     rank = 3
     schemes = ("file", "fs")
     example_uri = "file:///srv/hivehub"
+    is_for_admins = True
     shares_bytes = True
 
     path: Annotated[
@@ -54,10 +57,13 @@ class Folder(Storage):
 
     def make(self, folder: str) -> None:
         with self._explaining():
-            # A missing root may be a lost mount, and making it would hide the files from Hive.
-            if not Path(self.path).is_dir():
-                raise Problem(f"The worker has no folder {self.path}. Create or mount it, or correct the path.")
-            Path(self.path, folder).mkdir(parents=True, exist_ok=True)
+            (self._mounted() / folder).mkdir(parents=True, exist_ok=True)
+
+    def _mounted(self) -> Path:
+        """A missing root may be a lost mount: making it would hide files from Hive, and nothing in it is gone."""
+        if not Path(self.path).is_dir():
+            raise Problem(f"The worker has no folder {self.path}. Create or mount it, or correct the path.")
+        return Path(self.path)
 
     @contextmanager
     def create(self, path: str) -> Iterator[pa.NativeFile]:
@@ -72,9 +78,10 @@ class Folder(Storage):
         with self._explaining(), Path(self.path, path).open("rb") as file:
             yield file
 
-    def files(self, folder: str) -> list[str]:
-        with self._explaining():
-            return sorted(f"{folder}/{entry.name}" for entry in Path(self.path, folder).iterdir())
+    def entries(self, folder: str) -> list[Entry] | None:
+        with self._explaining(), suppress(FileNotFoundError, NotADirectoryError):
+            return list(filter(None, (_entry(folder, path) for path in Path(self.path, folder).iterdir())))
+        return None
 
     def size(self, path: str) -> int:
         with self._explaining():
@@ -92,9 +99,17 @@ class Folder(Storage):
             if not Path(self.path, to).exists():
                 Path(self.path, path).rename(Path(self.path, to))
 
+    def _replace(self, path: str, to: str) -> None:
+        with self._explaining():
+            Path(self.path, path).replace(Path(self.path, to))
+
+    def _delete(self, path: str) -> None:
+        with self._explaining():
+            Path(self.path, path).unlink(missing_ok=True)
+
     def _remove(self, folder: str) -> None:
         with self._explaining(), suppress(FileNotFoundError):
-            shutil.rmtree(Path(self.path, folder))
+            shutil.rmtree(self._mounted() / folder)
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -103,3 +118,12 @@ class Folder(Storage):
         except OSError as error:
             message = _FAULTS.get(error.errno or 0, "{storage} failed. Check {path} on the worker.")
             raise Problem(message.format(storage=self.described, path=self.path), error) from error
+
+
+def _entry(folder: str, path: Path) -> Entry | None:
+    """None for what has just gone, and for a pipe or a device, whose reading might never end."""
+    with suppress(FileNotFoundError):
+        found = path.stat()
+        if (is_folder := stat.S_ISDIR(found.st_mode)) or stat.S_ISREG(found.st_mode):
+            return Entry(posixpath.join(folder, path.name), is_folder, found.st_size, found.st_mtime)
+    return None

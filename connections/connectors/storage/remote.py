@@ -16,7 +16,7 @@ from pydantic import PrivateAttr
 
 from connections.connectors.errors import Cancelled, Problem, Transient
 from connections.connectors.stages import Stages
-from connections.connectors.storage.base import Storage
+from connections.connectors.storage.base import Entry, Storage
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -40,8 +40,8 @@ class Driver(Protocol):
 
     def read(self, path: str, start: int, length: int) -> bytes: ...
 
-    def sizes(self, folder: str) -> dict[str, int]:
-        """By name."""
+    def entries(self, folder: str) -> list[Entry] | None:
+        """None if there is no such folder."""
 
     def size(self, path: str) -> int | None:
         """None if there is no such file."""
@@ -51,12 +51,17 @@ class Driver(Protocol):
 
     def move(self, path: str, to: str) -> None: ...
 
+    def replace(self, path: str, to: str) -> None:
+        """At once, over any file of that name."""
+
+    def delete(self, path: str) -> None: ...
+
     def remove(self, folder: str) -> None: ...
 
 
 class Remote(Storage):
     _is_patient: bool = PrivateAttr(True)
-    # Files never change once stored.
+    # A table's files never change once stored.
     _sizes: dict[str, int] = PrivateAttr(default_factory=dict)
 
     def driver(self) -> Driver:
@@ -120,9 +125,13 @@ class Remote(Storage):
 
         yield cast(IO[bytes], _Ranges(self.size(path), lambda *span: self._try(lambda driver: read(driver, *span))))
 
+    def entries(self, folder: str) -> list[Entry] | None:
+        return self._try(lambda driver: driver.entries(folder))
+
     def files(self, folder: str) -> list[str]:
-        sizes = {f"{folder}/{name}": size for name, size in self._try(lambda driver: driver.sizes(folder)).items()}
-        self._sizes |= sizes
+        if (entries := self.entries(folder)) is None:
+            raise self.lacks(folder)
+        self._sizes |= (sizes := {entry.path: entry.size for entry in entries})
         return sorted(sizes)
 
     def size(self, path: str) -> int:
@@ -141,8 +150,16 @@ class Remote(Storage):
     def _remove(self, folder: str) -> None:
         self._try(lambda driver: driver.remove(folder))
 
-    def lacks(self, path: str) -> Problem:
-        return Problem(f"{self.described} has no {path}. Check that nobody else deletes files there.")
+    def _replace(self, path: str, to: str) -> None:
+        def replace(driver: Driver) -> None:
+            # A try whose answer was lost may have done it.
+            if driver.size(path) is not None:
+                driver.replace(path, to)
+
+        self._try(replace)
+
+    def _delete(self, path: str) -> None:
+        self._try(lambda driver: driver.delete(path))
 
 
 class _Growing:

@@ -1,6 +1,8 @@
 """Storage in Amazon S3, or a store that speaks its API."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
@@ -10,6 +12,9 @@ from connections.connectors.storage.base import NOT_IN_PATH, PATH_CHARACTERS, Hi
 from connections.connectors.storage.remote import Driver, Remote
 from connections.connectors.tls import MODES, Authority
 from connections.connectors.uris import Uri
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 AUTH_MODES = {"keys": "Access keys", "role": "The worker's own role"}
 _WITH_KEYS = {"auth": ("keys",)}
@@ -97,6 +102,13 @@ class S3(Remote):
     @property
     def root_uri(self) -> str:
         return self.hive_uri or f"s3a://{self.bucket}/{self.prefix}"
+
+    @contextmanager
+    def publishing(self, path: str) -> Iterator[pa.NativeFile]:
+        """An upload is unseen until it is complete, and its signature covers every byte."""
+        self.check_writable()
+        with self.create(path) as file:
+            yield file
 
     def driver(self) -> Driver:
         from connections.connectors.storage.s3_driver import S3Driver

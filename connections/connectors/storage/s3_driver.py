@@ -18,6 +18,7 @@ from botocore.parsers import ResponseParserError
 from connections.connectors import web
 from connections.connectors.errors import Problem, Transient
 from connections.connectors.stages import Stages
+from connections.connectors.storage.base import Entry
 from connections.connectors.storage.remote import Pieces
 
 if TYPE_CHECKING:
@@ -107,11 +108,16 @@ class S3Driver:
     def read(self, path: str, start: int, length: int) -> bytes:
         return self._call("get_object", Key=self._key(path), Range=f"bytes={start}-{start + length - 1}")["Body"].read()
 
-    def sizes(self, folder: str) -> dict[str, int]:
-        start = len(self._key(f"{folder}/"))
-        # What Hive wrote may lie deeper, and counts under its folder's name.
-        found = {entry["Key"][start:].partition("/")[0]: entry["Size"] for entry in self._listed(folder)}
-        return {name: size for name, size in found.items() if name}
+    def entries(self, folder: str) -> list[Entry]:
+        start, found = len(self._key("")), []
+        for page in self._pages(f"{folder}/".lstrip("/"), Delimiter="/"):
+            found += [Entry(common["Prefix"][start:-1], is_folder=True) for common in page.get("CommonPrefixes", [])]
+            # A key that ends in a slash only marks its folder.
+            files = (file for file in page.get("Contents", []) if not file["Key"].endswith("/"))
+            found += [
+                Entry(file["Key"][start:], False, file["Size"], file["LastModified"].timestamp()) for file in files
+            ]
+        return found
 
     def size(self, path: str) -> int | None:
         # Where only this folder may be listed, a HEAD of a missing key is denied.
@@ -127,10 +133,18 @@ class S3Driver:
         """S3 has no rename, but a copy appears whole."""
         if self.size(to) is None:
             self.copy(path, to)
+        self.delete(path)
+
+    def replace(self, path: str, to: str) -> None:
+        self.copy(path, to)
+        self.delete(path)
+
+    def delete(self, path: str) -> None:
         self._call("delete_object", Key=self._key(path))
 
     def remove(self, folder: str) -> None:
-        keys = sorted({entry["Key"] for entry in self._listed(folder)} | {self._key(f"{folder}/")}, reverse=True)
+        listed = {entry["Key"] for page in self._pages(f"{folder}/") for entry in page.get("Contents", [])}
+        keys = sorted(listed | {self._key(f"{folder}/")}, reverse=True)
         for some in batched(keys, MOST_DELETED_AT_ONCE, strict=False):
             # Each key's failure comes inside an answer of 200.
             doomed = {"Objects": [{"Key": key} for key in some], "Quiet": True}
@@ -144,11 +158,10 @@ class S3Driver:
     def _key(self, path: str) -> str:
         return f"{self._storage.prefix}/{path}".lstrip("/")
 
-    def _listed(self, folder: str) -> list[Any]:
+    def _pages(self, prefix: str, **more: str) -> Iterator[Any]:
         pages = self._client.get_paginator("list_objects_v2")
         with self._explaining():
-            found = pages.paginate(Bucket=self._storage.bucket, Prefix=self._key(f"{folder}/"))
-            return [entry for page in found for entry in page.get("Contents", [])]
+            yield from pages.paginate(Bucket=self._storage.bucket, Prefix=self._key(prefix), **more)
 
     def _call(self, operation: str, **parameters: Any) -> Any:
         with self._explaining():

@@ -1,6 +1,7 @@
 """SFTP's calls."""
 
 import errno
+import posixpath
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +14,7 @@ from connections.connectors.errors import Problem
 from connections.connectors.keeping import Shelf
 from connections.connectors.ssh import sessions
 from connections.connectors.stages import Stages
+from connections.connectors.storage.base import Entry
 from connections.connectors.storage.remote import PIECE_BYTES, Pieces
 
 if TYPE_CHECKING:
@@ -85,9 +87,17 @@ class SftpDriver:
             end = start + length
             return b"".join(file.readv([(at, min(BLOCK_BYTES, end - at)) for at in range(start, end, BLOCK_BYTES)]))
 
-    def sizes(self, folder: str) -> dict[str, int]:
-        with self._client() as client:
-            return {entry.filename: entry.st_size or 0 for entry in client.listdir_attr(self._absolute(folder))}
+    def entries(self, folder: str) -> list[Entry] | None:
+        with self._client() as client, suppress(FileNotFoundError):
+            listed = client.listdir_attr(self._absolute(folder))
+            return [self._entry(client, posixpath.join(folder, found.filename), found) for found in listed]
+        return None
+
+    def _entry(self, client: paramiko.SFTPClient, path: str, found: paramiko.SFTPAttributes) -> Entry:
+        if stat.S_ISLNK(found.st_mode or 0):
+            with suppress(FileNotFoundError):
+                found = client.stat(self._absolute(path))
+        return Entry(path, stat.S_ISDIR(found.st_mode or 0), found.st_size or 0, found.st_mtime or 0)
 
     def size(self, path: str) -> int | None:
         with self._client() as client:
@@ -110,6 +120,16 @@ class SftpDriver:
         with self._client() as client:
             if self._size(client, to) is None:
                 client.rename(self._absolute(path), self._absolute(to))
+
+    def replace(self, path: str, to: str) -> None:
+        with self._client() as client:
+            # Plain SFTP never renames over a file. OpenSSH's extension does.
+            rename = client.rename if self._size(client, to) is None else client.posix_rename
+            rename(self._absolute(path), self._absolute(to))
+
+    def delete(self, path: str) -> None:
+        with self._client() as client, suppress(FileNotFoundError):
+            client.remove(self._absolute(path))
 
     def remove(self, folder: str) -> None:
         with self._client() as client, suppress(FileNotFoundError):
@@ -166,7 +186,7 @@ class SftpDriver:
             return storage.lacks("such file or folder")
         if error.errno == errno.EACCES:
             return Problem(
-                f"User “{storage.user}” may not write to {storage.path} on {storage.host}. Grant that right."
+                f"User “{storage.user}” may not read or write {storage.path} on {storage.host}. Grant that right."
             )
         return Problem(
             f"{storage.described} failed, as it does when its disk is full. Check {storage.path} there.", error

@@ -1,6 +1,7 @@
 """WebHDFS's REST calls."""
 
 import json
+import posixpath
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import chain
@@ -13,6 +14,7 @@ from connections.connectors import network, sniffing, web
 from connections.connectors.errors import Problem, Transient, Unanswered
 from connections.connectors.kerberos.connector import service_at, tickets_for
 from connections.connectors.stages import Stages
+from connections.connectors.storage.base import Entry
 from connections.connectors.storage.remote import PIECE_BYTES, Pieces
 
 if TYPE_CHECKING:
@@ -71,9 +73,15 @@ class WebHdfsDriver:
     def read(self, path: str, start: int, length: int) -> bytes:
         return self._call("GET", "OPEN", path, offset=start, length=length).data
 
-    def sizes(self, folder: str) -> dict[str, int]:
-        entries = self._json("GET", "LISTSTATUS", folder)["FileStatuses"]["FileStatus"]
-        return {entry["pathSuffix"]: entry["length"] for entry in entries}
+    def entries(self, folder: str) -> list[Entry] | None:
+        with suppress(_NotFound):
+            return [
+                Entry(posixpath.join(folder, name), e["type"] == "DIRECTORY", e["length"], e["modificationTime"] / 1000)
+                for e in self._json("GET", "LISTSTATUS", folder)["FileStatuses"]["FileStatus"]
+                # A file lists itself, without a name.
+                if (name := e["pathSuffix"])
+            ]
+        return None
 
     def size(self, path: str) -> int | None:
         with suppress(_NotFound):
@@ -87,6 +95,18 @@ class WebHdfsDriver:
         # A rename that fails answers 200 with false, as does one that was done before.
         if not self._json("PUT", "RENAME", path, destination=self._absolute(to))["boolean"] and self.size(to) is None:
             raise Problem(f"{self._storage.described} did not move {path} to {to}. Check that both folders are there.")
+
+    def replace(self, path: str, to: str) -> None:
+        if self.size(to) is None:
+            self.move(path, to)
+            return
+        answer = self._call("PUT", "RENAME", path, destination=self._absolute(to), renameoptions="OVERWRITE")
+        # HttpFS ignores the option.
+        if answer.data and not answer.json()["boolean"]:
+            raise Problem(f"{self._storage.described} cannot replace {to} at once. Delete it, or use a new name.")
+
+    def delete(self, path: str) -> None:
+        self._call("DELETE", "DELETE", path)
 
     def remove(self, folder: str) -> None:
         self._call("DELETE", "DELETE", folder, recursive="true")
@@ -127,7 +147,8 @@ class WebHdfsDriver:
             response = self._follow(method, url, urljoin(url, response.headers["Location"]), content, host)
         elif response.status < 300 and operation == "CREATE":
             raise Problem(f"{storage.described} named no DataNode for the file. Check the path of the API.")
-        if response.status >= 300 or (operation not in ("CREATE", "OPEN") and not response.data.startswith(b"{")):
+        is_json = operation not in ("CREATE", "OPEN") and "renameoptions" not in parameters
+        if response.status >= 300 or (is_json and not response.data.startswith(b"{")):
             raise self._explain(response, host)
         return response
 
@@ -172,7 +193,7 @@ class WebHdfsDriver:
         if "QuotaExceeded" in detail:
             return Problem(f"{storage.path} is over its quota in {server}. Raise it, or free some space.", detail)
         if "AccessControlException" in detail:
-            return Problem(f"{server} denied this user the right. Let it write to {storage.path}.", detail)
+            return Problem(f"{server} denied this user the right. Let it read and write {storage.path}.", detail)
         if status == 401 and storage.auth != "kerberos" and "Negotiate" in response.headers.get("WWW-Authenticate", ""):
             return Problem(f"{server} asks for Kerberos. Choose that login.")
         if status == 401 or (status == 403 and not detail):

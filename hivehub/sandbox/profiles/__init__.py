@@ -3,7 +3,7 @@
 from importlib import import_module
 from types import ModuleType
 
-NAMES = ("ldap", "kerberos", "lake", "ssh", "hive3", "hive2", "mysql57", "postgres")
+NAMES = ("ldap", "kerberos", "lake", "ssh", "hive3", "hive2", "mysql57", "postgres", "samba")
 
 
 def named(name: str) -> ModuleType:

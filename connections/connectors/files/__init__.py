@@ -1,0 +1,3 @@
+"""Rows in files: CSV, JSON lines and Parquet, in any storage."""
+
+CONNECTORS: list[type] = []
