@@ -17,7 +17,7 @@ from connections.connectors.hive.quoting import TableName
 from connections.connectors.hive.session import Session
 from connections.connectors.partitions import Partition
 from connections.models import Connection
-from pipelines.engine import states, watermarks
+from pipelines.engine import watermarks
 from pipelines.engine.context import StepContext
 from pipelines.engine.rows import change
 from pipelines.engine.sweep import SPARE_TABLE
@@ -50,6 +50,9 @@ class TransferReport(Reporter):
 
     def check(self) -> None:
         self._context.check()
+
+    def check_now(self) -> None:
+        self._context.check_now()
 
     def connections(self, connector: Connector, wanted: int) -> int:
         return self._context.connections(connector, wanted)
@@ -87,9 +90,8 @@ class TransferRecord(TransferReport, Supervisor):
 
     @transaction.atomic
     def lock(self) -> Intent | None:
-        states.lock(self._context.run.pipeline_id)
         own, target = self._context.step_run, self._target
-        target.refresh_from_db(from_queryset=Target.objects.select_for_update())
+        target.refresh_from_db()
         holder = target.holder
         if holder and holder != own and holder.status == Status.NEEDS_ATTENTION:
             raise Problem(f"{holder.run} left {target} in doubt. Retry or resolve that Run first.")
@@ -205,7 +207,6 @@ class TransferRecord(TransferReport, Supervisor):
         return _SWITCHES.validate_json(target.switches)
 
     def _store(self, sealed_intent: str) -> None:
-        states.lock(self._context.run.pipeline_id)
         self._context.check_now()
         change(self._target, sealed_intent=sealed_intent)
 

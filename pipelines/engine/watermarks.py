@@ -13,12 +13,15 @@ from django.utils import timezone
 from accounts.models import audit
 from connections.connectors.errors import Problem
 from connections.models import Connection
+from pipelines import permissions
 from pipelines.models import Pipeline, Status, StepRun, Target, Watermark
 
 if TYPE_CHECKING:
     from pipelines.transfer.request import Origin, Request
     from pipelines.transfer.window import Mark
 
+# In place of a column, where a Watermark lists the files that were loaded.
+FILE_NAMES = "file names"
 _REPLACED = "the table's rows were replaced, so it may hold some that are still to be appended"
 
 
@@ -35,7 +38,7 @@ class Keeper:
         request, selection = self._request, origin.selection
         texts = (" ".join((text or "").split()) for text in (selection.where, selection.query))
         scope = hashlib.sha256(repr((Connection.objects.named(origin.connector.name).id, *texts)).encode()).hexdigest()
-        column = request.watermark.strip().strip("`").lower()
+        column = FILE_NAMES if request.only_new_files else request.watermark.strip().strip("`").lower()
         self._identities[origin.name] = {"source": origin.name, "column": column, "scope": scope} | self._user
         candidates = list(self._target.watermarks.filter(source=origin.name, is_pending=False))
         row = next((row for row in candidates if (row.scope, row.column) == (scope, column)), None)
@@ -122,8 +125,12 @@ def of(pipeline: Pipeline | None = None) -> QuerySet[Watermark]:
 @transaction.atomic
 def decide(id: int, choice: str, value: str, actor: str) -> Watermark:
     """`choice` is keep, set or reset."""
-    if not (row := of().select_for_update().filter(id=id).first()):
+    if not (row := of().filter(id=id).first()):
         raise Problem(f"There is no Watermark {id}. `hivehub watermarks list` shows them.")
+    if row.pipeline:
+        permissions.check_run(actor, row.pipeline)
+    if choice == "set" and row.column == FILE_NAMES:
+        raise Problem("This Watermark lists the files that were loaded, so it has no value to set. Keep or reset it.")
     holder = row.target.holder
     if holder and (holder.is_active or holder.status == Status.NEEDS_ATTENTION):
         raise Problem(f"{holder.run} is using {row.target}. Let it end, or resolve it, first.")
@@ -138,6 +145,8 @@ def decide(id: int, choice: str, value: str, actor: str) -> Watermark:
 
 
 def outlook(row: Watermark) -> str:
+    if row.column == FILE_NAMES:
+        return f"The next Run loads {'the files that are new' if row.value else 'every file that fits'}."
     return (
         f"The next Run copies {f'the rows of {row.source} after {row.value}' if row.value else f'all of {row.source}'}."
     )

@@ -68,7 +68,6 @@ class RunPipeline(Step):
             interval = other.definition.interval_on(context.renderer.day(self.date or "{{ ds }}"))
         given = {name: context.renderer.native(value) for name, value in self.params.items()}
         with transaction.atomic():
-            states.lock(own.pipeline_id)
             context.check_now()
             called = states.create_run(
                 other,

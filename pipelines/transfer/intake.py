@@ -1,6 +1,5 @@
 """The reading side of a transfer: its origins, each with its Watermark, as streams of screened rows."""
 
-import hashlib
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -9,16 +8,19 @@ from dataclasses import replace
 import pyarrow as pa
 
 from connections.connectors.errors import Problem
+from connections.connectors.files.source import FileSource
 from connections.connectors.hive import types
 from connections.connectors.hive.tables import HiveTable
 from connections.connectors.monitor import Monitor
-from connections.connectors.source import EXTRA, Reading, Source, Stream, drain
+from connections.connectors.source import ALWAYS, EXTRA, NEVER, Reading, Source, Stream, drain
+from pipelines.transfer.ledger import Ledger
 from pipelines.transfer.planning import make_plan
+from pipelines.transfer.recalling import recall
 from pipelines.transfer.request import Origin, Request
 from pipelines.transfer.screening import Rejects, Screen, conform
 from pipelines.transfer.spool import Spool
 from pipelines.transfer.supervisor import Supervisor
-from pipelines.transfer.window import Mark, Window
+from pipelines.transfer.window import POSITION, Mark, Window
 
 IS_NEW, FINGERPRINT = f"{EXTRA}new", f"{EXTRA}fingerprint "
 SHARDS_AT_ONCE = 4
@@ -38,7 +40,11 @@ class Feed:
 class Intake:
     """A lone origin stays open from the plan to its last row. Shards are opened as they are needed."""
 
-    def __init__(self, request: Request, table: HiveTable | None, supervisor: Supervisor) -> None:
+    def __init__(
+        self, request: Request, table: HiveTable | None, supervisor: Supervisor, ledger: Ledger | None = None
+    ) -> None:
+        request = replace(request, origins=[ledger.origin]) if ledger else request
+        self._ledger = ledger
         self._request, self._supervisor, self._stack = request, supervisor, ExitStack()
         self.feeds = [Feed(origin) for origin in request.origins]
         self.rejects, self.zero_dates = Rejects(request.max_rejects), Counter[str]()
@@ -95,6 +101,15 @@ class Intake:
                 feed.expected_rows = source.estimated_rows
                 if self._request.watermark:
                     self._open_window(feed, source)
+                if isinstance(source, FileSource):
+                    self._tell_of_files(source)
+
+    def _tell_of_files(self, source: FileSource) -> None:
+        if source.remark:
+            self._supervisor.notice(source.remark)
+        proposed = set(source.proposed)
+        if named := [f"{c.name} {c.source_type}" for c in self._columns if c.name in proposed]:
+            self._supervisor.notice(f"Types were proposed from the first rows: {', '.join(named)}"[:1000] + ".")
 
     @property
     def is_quiet(self) -> bool:
@@ -107,7 +122,7 @@ class Intake:
 
     def _open_window(self, feed: Feed, source: Source) -> None:
         request, monitor = self._request, self._supervisor
-        feed.old = mark = self._recall(feed.origin)
+        feed.old = mark = recall(feed.origin, request, self.plan.table, monitor)
         gauge, forgets = source.gauge(request.watermark), request.mode == "upsert"
         everything = [column.name for column in self._columns]
         columns = everything if forgets else self.plan.source_key or everything
@@ -131,25 +146,7 @@ class Intake:
             self._supervisor.doubt(feed.origin, "the source's values have fallen below it, as if it had been refilled")
 
     def _keys_digest(self, source: Source) -> list[int]:
-        return list(
-            source.gauge(self._request.watermark).tally(self.plan.source_key, "TRUE", "FALSE", self._supervisor)
-        )
-
-    def _recall(self, origin: Origin) -> Mark:
-        request, table, selection = self._request, self.plan.table, origin.selection
-        mark = self._supervisor.recall(origin) or Mark(set_to=request.start_after)
-        subject = repr((origin.connector.name, origin.name, request.watermark, selection.where, selection.query))
-        mark.marker = mark.marker or f"hivehub.batches.{hashlib.sha256(subject.encode()).hexdigest()[:16]}"
-        known = table.properties.get(mark.marker, "") if table else ""
-        batches = int(known) if known.isdigit() else 0
-        if mark.is_vouched_for:
-            mark.batch, mark.created = batches, ""
-        elif batches > mark.batch:
-            self._supervisor.doubt(origin, f"{request.table} holds later batches than HiveHub has a record of")
-        elif batches < mark.batch or (mark.created and mark.created != (table and table.created)):
-            self._supervisor.doubt(origin, f"{request.table} was dropped or made anew since the last Run")
-        mark.created = table.created if table else ""
-        return mark
+        return list(source.gauge(self._request.watermark).tally(self.plan.source_key, ALWAYS, NEVER, self._supervisor))
 
     def marks(self, is_publishing: bool) -> dict[str, Mark]:
         marks = {feed.origin.name: feed.new for feed in self.feeds if feed.new}
@@ -193,6 +190,8 @@ class Intake:
 
         with self.open(feed) as source:
             extras = dict(window.extras) if window else {}
+            if isinstance(source, FileSource) and request.mode == "upsert" and not window:
+                extras[POSITION] = source.file_order
             for m in self.plan.stored_mappings if request.verifies_fully else []:
                 extras[FINGERPRINT + m.target.name] = source.fingerprint(m.source.name, types.arrow_type(m.target.type))
             expected = feed.expected_rows if feed.conditions else None
@@ -201,11 +200,13 @@ class Intake:
                 yield list(map(screened, streams))
             self.zero_dates += source.zero_dates
             if request.verifies_fully:
-                _check_count(source.ask(["COUNT(*)"], monitor, feed.conditions)[0][0], sum(received))
+                _check_count(source.count(monitor, feed.conditions), sum(received))
             if window:
                 feed.new = window.next_mark(source.gauge(request.watermark))
                 if request.deletes:
                     feed.new = replace(feed.new or feed.old, keys_digest=self._keys_digest(source))
+            if self._ledger and isinstance(source, FileSource):
+                feed.new = self._ledger.next_mark(source.files)
             if self.alive:
                 self._read_keys(source, self.alive, monitor)
 

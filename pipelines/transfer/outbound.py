@@ -1,35 +1,28 @@
 """A transfer out of Hive into MySQL, all or nothing."""
 
-import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pyarrow as pa
 
 from connections.connectors.catalog import Column, Table
 from connections.connectors.errors import Problem
-from connections.connectors.hive import fingerprints, hql, types
-from connections.connectors.hive.catalog import HiveCatalog
-from connections.connectors.hive.quoting import HQL, TableName, quote
-from connections.connectors.hive.server import HiveServer2
-from connections.connectors.hive.session import Session
-from connections.connectors.monitor import Monitor
+from connections.connectors.hive import types
 from connections.connectors.mysql import destination, literals, writer
 from connections.connectors.mysql.catalog import MySQLCatalog
 from connections.connectors.mysql.connector import MySQL
 from connections.connectors.mysql.literals import Slot
 from connections.connectors.mysql.quoting import quote as mysql_name
 from connections.connectors.mysql.session import Session as MySQLSession
-from connections.connectors.source import Selection, find_column
+from connections.connectors.source import find_column
+from pipelines.transfer.hive_rows import HiveRows, verify
 from pipelines.transfer.supervisor import Counts, Reporter
 
 
 @dataclass(frozen=True)
-class Export:
-    hive: HiveServer2
-    selection: Selection
+class Export(HiveRows):
     mysql: MySQL
     database: str
     table: str
@@ -37,40 +30,12 @@ class Export:
     # The rows of the target that a replace deletes.
     where: str
     key: list[str]
-    rename: dict[str, str]
+    update_only: bool
     sql_before: str
     sql_after: str
-    allow_empty: bool
-    verifies_fully: bool
 
     def secrets(self) -> list[str]:
         return self.hive.secrets() + self.mysql.secrets()
-
-    def query(self, session: Session) -> str:
-        selection = self.selection
-        if selection.query:
-            if not re.match(
-                r"(?i)[\s(]*(select\b|with\b(?!.*\binsert\b))", sql := HQL.one_statement(selection.query), re.S
-            ):
-                raise Problem("The source query must be one SELECT.")
-            return sql
-        name = TableName.parse(selection.table or "", self.hive.database)
-        table = HiveCatalog(session).describe(name.database, name.table)
-        names = [column.name for column in (*table.columns, *table.partition_columns)]
-        left_out = {find_column(column, names) for column in selection.leave_out}
-        chosen = [
-            c for c in [find_column(column, names) for column in selection.columns or []] or names if c not in left_out
-        ]
-        keys = [column.name for column in table.partition_columns]
-        conditions = [HQL.one_statement(selection.where)] if selection.where else hql.within({}, keys)
-        return hql.select(name, what=", ".join(map(quote, chosen))) + hql.where(conditions)
-
-    def renamed(self, columns: list[Column]) -> list[Column]:
-        names = {find_column(old, [column.name for column in columns]): new for old, new in self.rename.items()}
-        renamed = [replace(column, name=names.get(column.name, column.name)) for column in columns]
-        if len({column.name.lower() for column in renamed}) < len(renamed) or any("." in c.name for c in renamed):
-            raise Problem("Two columns have the same name. Give each its own with AS, or with “rename”.")
-        return renamed
 
     def key_among(self, columns: list[Column], table: Table | None) -> list[str]:
         key = self.key or (table.key if table and self.mode == "upsert" else [])
@@ -123,9 +88,10 @@ def export(request: Export, batch: str, reporter: Reporter) -> None:
             return
         rows = _Filling(request, plan, table, reporter).run(before, pages)
         if request.verifies_fully:
-            _verify(rows, [columns[index] for index in plan.slots], query, session, reporter)
+            summed = [columns[index] for index in plan.slots if types.arrow_type(columns[index].type)]
+            verify(rows.fingerprints, summed, query, "MySQL", session, reporter)
         if key:
-            table.merge()
+            table.merge(inserts=not request.update_only)
         for statement in after:
             table.run(statement)
         reporter.phase("publishing")
@@ -174,17 +140,6 @@ class _Filling:
         if request.verifies_fully:
             self.fingerprints = [now - then for now, then in zip(table.fingerprints(), earlier, strict=True)]
         return self
-
-
-def _verify(rows: _Filling, columns: list[Column], query: str, session: Session, monitor: Monitor) -> None:
-    columns = [column for column in columns if types.arrow_type(column.type)]
-    [theirs] = session.execute(fingerprints.totals(f"({query}\n) h", [], columns), monitor)
-    names = ["the number of rows", *(f"“{column.name}”" for column in columns)]
-    if differing := [name for name, a, b in zip(names, rows.fingerprints, theirs, strict=True) if a != b]:
-        raise Problem(
-            f"Hive and MySQL disagree on {', '.join(differing)}. Nothing was changed. Check the column types."
-        )
-    monitor.log("Hive and MySQL agree on the count, and on each column's fingerprint.")
 
 
 def _drop(request: Export) -> None:

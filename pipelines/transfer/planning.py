@@ -9,6 +9,7 @@ import pyarrow as pa
 from connections.connectors.casting import can_convert
 from connections.connectors.catalog import Column
 from connections.connectors.errors import Problem
+from connections.connectors.files.source import FileSource
 from connections.connectors.hive import types
 from connections.connectors.hive.quoting import is_plain, plain_name
 from connections.connectors.hive.tables import HiveTable
@@ -83,6 +84,9 @@ def _name_of(written: str, source: Source, names: dict[str, str], setting: str) 
 def _mappings(request: Request, source: Source, table: HiveTable | None, names: dict[str, str]) -> list[Mapping]:
     existing = {c.name: c.type for c in [*table.columns, *table.partition_columns]} if table else {}
     casts = {find_column(name, source.available): type for name, type in request.cast.items()}
+    if isinstance(source, FileSource):
+        held = {original: types.arrow_type(existing.get(name, "")) for original, name in names.items()}
+        source.expect({original: type for original, type in held.items() if type and original not in casts})
     for column in list(source.columns):
         wanted = casts.get(column.name) or existing.get(names[column.name], "")
         if types.arrow_type(wanted) == pa.string() and column.type not in (pa.binary(), pa.string()):

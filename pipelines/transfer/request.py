@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from connections.connectors.base import Readable
+from connections.connectors.base import GivesRows
 from connections.connectors.errors import Problem
 from connections.connectors.hive import hql
 from connections.connectors.hive.metastore import Metastore
@@ -20,10 +20,10 @@ from connections.connectors.source import Selection, Source
 
 @dataclass(frozen=True)
 class Origin:
-    """A table, a query, or one of several shards."""
+    """A table, a query, some files, or one of several shards."""
 
     name: str
-    connector: Readable
+    connector: GivesRows
     selection: Selection
 
     def open(self) -> AbstractContextManager[Source]:
@@ -62,6 +62,7 @@ class Request:
     deletes: bool
     watermark: str
     start_after: str
+    only_new_files: bool
     verifies_fully: bool
     max_rejects: int
     allow_empty: bool

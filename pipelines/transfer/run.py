@@ -15,8 +15,10 @@ from pipelines.transfer.batch import Batch, Stage
 from pipelines.transfer.foreign_tables import Loader
 from pipelines.transfer.intake import Intake
 from pipelines.transfer.intent import Intent, Receipt, Statement
+from pipelines.transfer.ledger import Ledger
 from pipelines.transfer.plan import Plan
 from pipelines.transfer.planning import make_plan
+from pipelines.transfer.recalling import recall
 from pipelines.transfer.request import Request, identity
 from pipelines.transfer.staging import Staging
 from pipelines.transfer.supervisor import Counts, Supervisor
@@ -79,7 +81,15 @@ def _take_target(request: Request, session: Session, supervisor: Supervisor) -> 
 
 def _copy(request: Request, session: Session, supervisor: Supervisor, gather: Gather) -> Receipt:
     table = _find_table(request, session, supervisor)
-    with closing(Intake(request, table, supervisor)) as intake, Workspace(request, session, supervisor) as workspace:
+    ledger = _open_ledger(request, table, supervisor) if request.only_new_files else None
+    if ledger and not ledger.unloaded:
+        supervisor.remember({ledger.origin.name: mark} if (mark := ledger.next_mark([])) else {})
+        supervisor.log("There is no new file.")
+        return Receipt(0)
+    with (
+        closing(Intake(request, table, supervisor, ledger)) as intake,
+        Workspace(request, session, supervisor) as workspace,
+    ):
         plan = intake.plan
         batch, staged = gather(intake, workspace) or (None, None)
         if not batch or not _changes_anything(plan, batch, intake):
@@ -94,6 +104,11 @@ def _copy(request: Request, session: Session, supervisor: Supervisor, gather: Ga
         _publish(plan, intent, intake, workspace)
     _report_lost_comments(plan, session, supervisor)
     return intent.receipt
+
+
+def _open_ledger(request: Request, table: HiveTable | None, supervisor: Supervisor) -> Ledger:
+    [origin] = request.origins
+    return Ledger(origin, recall(origin, request, table, supervisor), request.mode == "upsert", supervisor)
 
 
 def _publish(plan: Plan, intent: Intent, intake: Intake, workspace: Workspace) -> None:
@@ -132,10 +147,11 @@ def _ensure_database(request: Request, session: Session, supervisor: Supervisor)
     catalog, database = HiveCatalog(session), request.table.database
     if location := catalog.database_location(database):
         return location
-    # A source that cannot be read should leave no empty database behind.
-    supervisor.connections(request.origins[0].connector, 1)
-    with request.origins[0].open() as source:
-        make_plan(request, source, None)
+    # A source that cannot be read should leave no empty database behind. New files need not have come yet.
+    if not request.only_new_files:
+        supervisor.connections(request.origins[0].connector, 1)
+        with request.origins[0].open() as source:
+            make_plan(request, source, None)
     try:
         session.execute(hql.create_database(database), supervisor)
     except Problem:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from connections.connectors.casting import convert
 from connections.connectors.errors import Problem
+from connections.connectors.files.options import LINE, PLACE
 from connections.connectors.hive import types
 from connections.connectors.source import EXTRA
 from pipelines import results
@@ -92,6 +93,8 @@ class Screen:
             original = self._originals[fault.column]
             for row in read.filter(fault.rows).slice(0, self._rejects.limit + 1).to_pylist():
                 reason = f"Column “{fault.column}” holds {fault.what.format(str(row[original])[:300])}"
+                if LINE in row:
+                    reason = f"{read.schema.metadata[PLACE].decode()} {row[LINE]:,}: c{reason[1:]}"
                 if not self._rejects.limit:
                     key = ", ".join(f"{name} = {row[name]}" for name in self._plan.source_key)
                     raise Problem(f"{reason}{key and ', in the row with '}{key}. Nothing was published. {fault.remedy}")

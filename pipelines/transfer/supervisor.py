@@ -29,6 +29,9 @@ class Reporter(Monitor):
     def count(self, counts: Counts) -> None:
         pass
 
+    def check_now(self) -> None:
+        """As `check`, but by the record itself rather than its last look."""
+
     def notice(self, text: str) -> None:
         """Something that a person should see without reading the log."""
 

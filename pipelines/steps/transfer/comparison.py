@@ -6,19 +6,19 @@ from connections.connectors.errors import Problem
 from connections.connectors.masking import mask
 from connections.connectors.monitor import Monitor
 from pipelines.models import StepRun
-from pipelines.steps.transfer.requests import Shards, request_for, shards_of, step_for_item
+from pipelines.steps.transfer.requests import AnyRequest, Shards, request_for, shards_of, step_for_item
 from pipelines.steps.transfer.step import Transfer
 from pipelines.templating import scope
 from pipelines.templating.rendering import Renderer
 from pipelines.transfer.audits import audit
 from pipelines.transfer.comparing import Comparison
-from pipelines.transfer.outbound import Export
 from pipelines.transfer.request import Request
+from pipelines.transfer.to_file import FileExport, audit_file
 
 
 @dataclass(frozen=True)
 class Subject:
-    request: Request | Export
+    request: AnyRequest
     shards: Shards | None
     # The secret variables in its SQL.
     secrets: list[str]
@@ -35,6 +35,8 @@ def subject_of(step_run: StepRun) -> Subject:
 def compare(monitor: Monitor, subject: Subject) -> Comparison:
     request = subject.request
     try:
+        if isinstance(request, FileExport):
+            return audit_file(monitor, request)
         return audit(
             monitor, subject.shards.fill_in(request) if subject.shards and isinstance(request, Request) else request
         )

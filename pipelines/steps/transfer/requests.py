@@ -1,31 +1,39 @@
 """Turns a transfer Step into the plain request that the data-moving code takes."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from connections.connectors.base import Readable, Transferable
 from connections.connectors.errors import Problem
+from connections.connectors.files.options import FileOptions, FileSelection
+from connections.connectors.files.writing import Style
 from connections.connectors.hive.metastore import Metastore
 from connections.connectors.hive.quoting import TableName
 from connections.connectors.hive.server import HiveServer2
 from connections.connectors.mysql.connector import MySQL
-from connections.connectors.mysql.quoting import join_table, split_table
 from connections.connectors.scripts import ScriptOptions
 from connections.connectors.source import Selection
+from connections.connectors.storage import paths
+from connections.connectors.storage.base import Storage
+from connections.connectors.table_names import join_table, split_table
 from connections.models import Connection, connector_named
 from pipelines.models import Installation
 from pipelines.steps.drop_partitions import first_kept_day
 from pipelines.steps.transfer.step import Transfer
 from pipelines.transfer import table_sets
+from pipelines.transfer.hive_rows import HiveRows
 from pipelines.transfer.outbound import Export
 from pipelines.transfer.request import Origin, Request, Wishes
+from pipelines.transfer.to_file import FileExport
 
 if TYPE_CHECKING:
     from pipelines.templating.rendering import Renderer
 
+type AnyRequest = Request | Export | FileExport
 
-def request_for(step: Transfer, renderer: Renderer) -> Request | Export:
+
+def request_for(step: Transfer, renderer: Renderer) -> AnyRequest:
     """Asks no server, so `shards` are still to be filled in."""
     source = connector_named(step.source.connection, Transferable)
     selection = Selection(
@@ -39,10 +47,32 @@ def request_for(step: Transfer, renderer: Renderer) -> Request | Export:
         step.mask,
     )
     if isinstance(source, HiveServer2):
-        return _export(step, source, selection, renderer)
+        rows = HiveRows(source, selection, step.rename, step.allow_empty, step.verify == "full")
+        return _file_export(step, rows, renderer) if step.target.file else _export(step, rows, renderer)
+    if isinstance(source, Storage):
+        return _request(step, [_files(step, source, selection, renderer)], renderer)
     assert isinstance(source, Readable)
-    name = selection.table and join_table(*split_table(selection.table, getattr(source, "database", "")))
+    name = selection.table and join_table(*split_table(selection.table, source.default_namespace))
     return _request(step, [Origin(name or "the query", source, selection)], renderer)
+
+
+def _files(step: Transfer, storage: Storage, selection: Selection, renderer: Renderer) -> Origin:
+    source = step.source
+    if not paths.inside(storage, pattern := renderer.text(source.files)):
+        raise Problem("“files” came out empty, or names the whole storage. Give a path, or * for every file.")
+    options = FileOptions(**{field.name: getattr(source, field.name) for field in fields(FileOptions)})
+    # The name keeps its Watermark: across days, and for loaded files across patterns too.
+    name = "the files" if source.only_new else source.files.strip()
+    return Origin(name, storage, FileSelection(**vars(selection), pattern=pattern, options=options))
+
+
+def _file_export(step: Transfer, rows: HiveRows, renderer: Renderer) -> FileExport:
+    target, storage = step.target, connector_named(step.target.connection, Storage)
+    written = renderer.text(target.file).strip()
+    if not (path := paths.inside(storage, written)) or written.endswith(("/", "\\")):
+        raise Problem(f"“{written}” names no file. Add its name, such as orders.csv.")
+    style = Style(**{field.name: getattr(target, field.name) for field in fields(Style)})
+    return FileExport(**vars(rows), storage=storage, path=path, style=style)
 
 
 def _request(step: Transfer, origins: list[Origin], renderer: Renderer) -> Request:
@@ -74,6 +104,7 @@ def _request(step: Transfer, origins: list[Origin], renderer: Renderer) -> Reque
         deletes=step.deletes,
         watermark=step.watermark,
         start_after=renderer.text(step.start_after).strip(),
+        only_new_files=step.source.only_new,
         verifies_fully=step.verify == "full",
         max_rejects=step.max_rejects,
         allow_empty=step.allow_empty,
@@ -85,7 +116,7 @@ def _request(step: Transfer, origins: list[Origin], renderer: Renderer) -> Reque
     )
 
 
-def _export(step: Transfer, hive: HiveServer2, selection: Selection, renderer: Renderer) -> Export:
+def _export(step: Transfer, rows: HiveRows, renderer: Renderer) -> Export:
     target, mysql = step.target, connector_named(step.target.connection, MySQL)
     where, before, after = (
         renderer.sql(sql, mysql.dialect).strip() for sql in (target.where, target.sql_before, target.sql_after)
@@ -94,8 +125,16 @@ def _export(step: Transfer, hive: HiveServer2, selection: Selection, renderer: R
         raise Problem("The target's “where” came out empty, which would replace every row. Correct it.")
     database, table = split_table(renderer.text(target.table), mysql.database)
     return Export(
-        *(hive, selection, mysql, database, table, step.mode, where and mysql.dialect.one_statement(where)),
-        *(step.key, step.rename, before, after, step.allow_empty, step.verify == "full"),
+        **vars(rows),
+        mysql=mysql,
+        database=database,
+        table=table,
+        mode=step.mode,
+        where=where and mysql.dialect.one_statement(where),
+        key=step.key,
+        update_only=target.update_only,
+        sql_before=before,
+        sql_after=after,
     )
 
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 
 from connections.connectors.errors import Behind, Problem
-from connections.connectors.mysql.quoting import split_table
+from connections.connectors.table_names import split_table
 from pipelines.engine.context import StepContext
 from pipelines.engine.targets import TransferRecord, TransferReport
 from pipelines.models import ACTIVE, Leftover, Status
@@ -24,6 +24,7 @@ from pipelines.transfer.intent import Receipt
 from pipelines.transfer.outbound import Export, export
 from pipelines.transfer.request import Request
 from pipelines.transfer.run import transfer, undo
+from pipelines.transfer.to_file import FileExport, export_file
 
 REPLICA_WAIT, REPLICA_LOOK = timedelta(minutes=10), timedelta(seconds=5)
 CHUNK_LIFETIME, CHUNK_LOOK = timedelta(days=7), timedelta(seconds=0.5)
@@ -81,7 +82,7 @@ def _tables(step: Transfer, context: StepContext) -> dict[str, Any]:
     return tables
 
 
-def _request(step: Transfer, context: StepContext) -> Request | Export:
+def _request(step: Transfer, context: StepContext) -> requests.AnyRequest:
     request = requests.request_for(step, context.renderer)
     context.hide(*request.secrets())
     return request
@@ -90,6 +91,9 @@ def _request(step: Transfer, context: StepContext) -> Request | Export:
 def run(step: Transfer, context: StepContext) -> StepResult:
     step_run = context.step_run
     request = _request(step := requests.step_for_item(step, step_run.item), context)
+    if isinstance(request, FileExport):
+        export_file(request, TransferReport(context))
+        return StepResult(request.path)
     if isinstance(request, Export):
         if not step_run.handover:
             context.hand_over(secrets.token_hex(16))

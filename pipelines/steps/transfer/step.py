@@ -1,20 +1,20 @@
-"""Copies a table, a query or a whole database between MySQL and Hive."""
+"""Copies tables, a query or files into Hive, or rows out of it."""
 
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from connections.connectors.base import Readable, Traits, Transferable, matching
+from connections.connectors.base import Traits
 from connections.connectors.errors import Problem
 from connections.connectors.hive.quoting import TableName, plain_name
-from connections.connectors.mysql.quoting import join_table
-from connections.models import Connection
+from connections.connectors.table_names import join_table
 from pipelines.results import StepResult
 from pipelines.schema import AnyCase, Fault, Invalid, Listed, Template
 from pipelines.steps.base import Step, StepOptions
-from pipelines.steps.transfer.ends import INTO_HIVE, RARE, From, Only, To
+from pipelines.steps.transfer.ends import RARE, Cast, From, To
+from pipelines.steps.transfer.routes import FROM_DATABASE, INTO_HIVE, INTO_TABLE, Only, Route, route_between
 
 if TYPE_CHECKING:
     from pipelines.engine.context import StepContext
@@ -29,35 +29,12 @@ MODES = {
 }
 
 
-def _has_room_for_its_scale(type: str) -> str:
-    sizes = list(map(int, re.findall(r"\d+", type)))
-    if sizes != sorted(sizes, reverse=True):
-        raise ValueError("Give a Hive type whose scale is at most its precision.")
-    return type
-
-
-Cast = Annotated[
-    str,
-    BeforeValidator(lambda text: re.sub(r"\s", "", text).lower() if isinstance(text, str) else text),
-    matching(
-        r"string|binary|boolean|(tiny|small|big)?int|double|date|timestamp|varchar\([1-9]\d{0,3}\)"
-        r"|decimal\(([1-9]|[12]\d|3[0-8]),\d\d?\)",
-        "Give a Hive type: string, binary, boolean, an integer, double, date, timestamp, varchar(n) or decimal(p,s).",
-    ),
-    AfterValidator(_has_room_for_its_scale),
-]
 _SET_FOR_ALL = {"kind", "per_table", "chunk_rows", *StepOptions.model_fields}
-
-
-def system_of(connection: str) -> str:
-    return (
-        "MySQL" if issubclass(Connection.objects.named(connection, Transferable).connector_class, Readable) else "Hive"
-    )
 
 
 class Transfer(Step):
     label = "Transfer"
-    summary = "Copy tables or a query between MySQL and Hive."
+    summary = "Copy tables, a query or files into Hive, or rows out of it."
     icon = "transfer"
     rank = 1
 
@@ -72,7 +49,7 @@ class Transfer(Step):
         Field(description="To append or upsert only what is new: an id, date or time that rises."),
         Traits(placeholder="updated_at"),
     ] = ""
-    key: Annotated[list[str], Listed, Field(description="Empty: the primary key.")] = []
+    key: Annotated[list[str], Listed, INTO_TABLE, Field(description="Empty: the primary key.")] = []
     deletes: Annotated[bool, INTO_HIVE, Field(title="In an upsert, delete the rows that are gone from the source")] = (
         False
     )
@@ -95,12 +72,25 @@ class Transfer(Step):
     ] = None
     chunk_rows: Annotated[
         int | None,
-        INTO_HIVE,
+        FROM_DATABASE,
         Field(title="Rows in a chunk", description="For a table too big for one snapshot.", ge=1),
         RARE,
     ] = None
     allow_empty: Annotated[bool, Field(title="Let an empty source empty the table"), RARE] = False
-    per_table: Annotated[dict[str, dict[str, Any]], INTO_HIVE] = {}
+    per_table: Annotated[dict[str, dict[str, Any]], FROM_DATABASE] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_usual_connections(cls, written: Any) -> Any:
+        """Where an end names none, that of Airflow's operator for the same work."""
+        if not isinstance(written, dict) or not all(isinstance(written.get(end), dict) for end in ("source", "target")):
+            return written
+        source, target = written["source"], written["target"]
+        hive, mysql = "hiveserver2_default", "mysql_default"
+        usual = "aws_default" if source.get("files") else mysql, hive
+        if target.get("file") or target.get("connection") == mysql or source.get("connection") == hive:
+            usual = hive, "samba_default" if target.get("file") else mysql
+        return written | {"source": {"connection": usual[0]} | source, "target": {"connection": usual[1]} | target}
 
     @model_validator(mode="after")
     def _fits_together(self) -> Transfer:
@@ -112,6 +102,13 @@ class Transfer(Step):
             "“start_after” is the first value of a Watermark. Give “watermark” too.": (
                 self.start_after and not self.watermark
             ),
+            "“only_new” goes with append or upsert, in place of “watermark” and “deletes”. Change one of them.": (
+                source.only_new and (self.mode not in ("append", "upsert") or self.watermark or self.deletes)
+            ),
+            "A file is written whole. Remove “mode”, and put {{ ds }} in its name to keep each day's.": (
+                target.file and self.mode != "replace"
+            ),
+            "“update_only” belongs to an upsert. Set “mode: upsert”.": target.update_only and self.mode != "upsert",
             "“deletes” belongs to an upsert. Set “mode: upsert”.": self.deletes and self.mode != "upsert",
             "“deletes” compares all of a table's keys, so it cannot go with “where” or “query”. Remove one.": (
                 self.deletes and (source.where or source.query)
@@ -165,23 +162,35 @@ class Transfer(Step):
         return Transfer.checked(content)
 
     @property
+    def route(self) -> Route:
+        return route_between(self.source.connection, self.target.connection)
+
+    @property
     def into(self) -> str:
-        return system_of(self.target.connection)
+        return self.route.into
 
     def misfits(self) -> Iterator[Fault]:
-        into = self.into
-        if system_of(self.source.connection) == into:
-            yield Fault(("target", "connection"), f"Both ends are {into}. A transfer goes between MySQL and Hive.")
+        try:
+            route = self.route
+        except Problem as problem:
+            yield Fault(("target", "connection"), problem.message)
             return
+        into = route.into
         for place, value, only in self.marked(Only):
-            if only.into != into and value and value != To.model_fields["shard_column"].default:
-                yield Fault(place, f"This is for transfers into {only.into}, and the target is {into}. Remove it.")
-        if into == "MySQL" and self.source.query and (self.source.columns or self.source.leave_out):
+            part = getattr(self, str(place[0])) if len(place) > 1 else self
+            if route not in only.routes and value != type(part).model_fields[str(place[-1])].default:
+                goes = "from {} into {}".format(*route.value)
+                yield Fault(place, f"This is for transfers {only.words}, and this one goes {goes}. Remove it.")
+        if into != "Hive" and self.source.query and (self.source.columns or self.source.leave_out):
             yield Fault(("source", "columns"), "Choose the columns in the query itself.")
         if self.target.where and self.mode != "replace":
             yield Fault(("target", "where"), "This says which rows a replace deletes. Remove it, or use replace.")
         try:
-            if into == "Hive" and "{" not in (name := re.sub(r"\{(table|database)\}", "x", self.target.table)):
+            if (
+                into == "Hive"
+                and self.target.table
+                and "{" not in (name := re.sub(r"\{(table|database)\}", "x", self.target.table))
+            ):
                 TableName.parse(name, "default")
         except Problem as problem:
             yield Fault(("target", "table"), problem.message)
@@ -198,34 +207,38 @@ class Transfer(Step):
     @property
     def described(self) -> str:
         source = self.source
-        return f"{source.table or ', '.join(source.tables or source.shards) or 'A query'} → {self.target.table}"
+        subject = source.table or source.files or ", ".join(source.tables or source.shards) or "A query"
+        return f"{subject} → {self.target.table or self.target.file}"
 
     @property
     def _is_dated(self) -> bool:
         source = self.source
-        return "{{" in "".join([source.where, source.query, source.table, *source.tables, *source.shards])
+        return "{{" in "".join([source.where, source.query, source.table, source.files, *source.tables, *source.shards])
 
     @property
     def misdates(self) -> bool:
-        names = "".join([self.target.table, *self.target.partition.values()])
+        names = "".join([self.target.table, self.target.file, *self.target.partition.values()])
         return not self._is_dated and bool(re.search(r"\{\{.*\b(ds|ds_nodash|ts|data_interval_\w+)\b", names))
 
     @property
     def action(self) -> str:
         target = self.target
+        if target.file:
+            return f"Writes {target.file}, in place of any file of that name"
         place = f"a partition of {target.table}" if target.partition else target.table
         rows = f"the rows that are new by {self.watermark}" if self.watermark else "every row"
+        rows = "the rows of the files that are new" if self.source.only_new else rows
         return {
             "replace": f"Replaces {'the matching rows of' if target.where else 'all rows of'} {place}",
             "replace_partitions": f"Replaces those partitions of {target.table} that get rows",
             "append": f"Appends {rows} to {place}",
             "upsert": f"Upserts {rows} into {place}{', and deletes those that are gone' * self.deletes}",
-            "auto": f"Upserts into {place} where MySQL stamps each change, and otherwise replaces it",
+            "auto": f"Upserts into {place} where the source stamps each change, and otherwise replaces it",
         }[self.mode]
 
     @property
     def effect(self) -> str:
-        if self.watermark:
+        if self.watermark or self.source.only_new:
             return f"{self.action}. Its Watermark goes on from where it is now, whatever the date."
         return self.action + ("." if self._is_dated else ", from the source as it is today.")
 
