@@ -15,7 +15,8 @@ from pipelines.parameters import Parameter
 from pipelines.results import as_text
 from pipelines.schema import Schema, as_list
 from pipelines.steps.base import StepOptions
-from pipelines.steps.transfer.ends import From, Only
+from pipelines.steps.transfer.ends import FORMATS
+from pipelines.steps.transfer.routes import Only, Route
 from pipelines.steps.transfer.step import MODES, Transfer
 from pipelines.yaml_files import plain_value
 
@@ -32,6 +33,8 @@ class ContentForm(SchemaForm):
                 value = value.get(key) if isinstance(value, dict) else None
             if value is not None:
                 is_choice = isinstance(field, forms.ChoiceField)
+                if isinstance(field, forms.ChoiceField) and "{{" in str(value):
+                    field.choices = [*field.choices, (value, value)]  # type: ignore[misc]
                 choices = {str(choice).lower(): choice for choice, _ in getattr(field, "choices", [])}
                 self.initial[name] = choices.get(str(value).strip().lower(), value) if is_choice else value
 
@@ -91,7 +94,7 @@ class StepForm(ContentForm):
 class TransferForm(ContentForm):
     """The keys that the wizard's other controls do not cover, as far as they apply."""
 
-    def __init__(self, editing: Editing, name: str, into: str, data: Any = None) -> None:
+    def __init__(self, editing: Editing, name: str, route: Route, data: Any = None) -> None:
         step = editing.whole_step(name)
         source, is_many = step.get("source", {}), bool(step.get("source", {}).get("tables"))
         leave_out = {"kind", "rename", "cast", "mask", "per_table", "target__connection", *StepOptions.model_fields}
@@ -100,18 +103,30 @@ class TransferForm(ContentForm):
             "exclude": is_many or source.get("shards"),
             "more_connections": source.get("shards"),
         }
-        leave_out |= {f"source__{key}" for key in From.model_fields if not kept.get(key)}
+        asked_before = ("connection", "table", "query", "files", "tables", "shards", "columns", "leave_out", "types")
+        leave_out |= {f"source__{key}" for key in (*asked_before, *(key for key in kept if not kept[key]))}
         leave_out |= set() if source.get("shards") else {"target__shard_column"}
         leave_out |= set() if source.get("table") else {"chunk_rows"}
         super().__init__(Transfer, step, data, leave_out)
         for key, info in self.schema_fields.items():
-            if any(isinstance(item, Only) and item.into != into for item in info.metadata):
+            if any(isinstance(item, Only) and route not in item.routes for item in info.metadata):
                 del self.fields[key]
-        self.fields["target__table"].label = f"{into} table"
-        self.fields["target__table"].help_text = "{table} and {database} stand for each one's names." * is_many
-        unfit = {"auto": not is_many, "replace_partitions": into == "MySQL"}
-        self.fields["mode"].choices = [pair for pair in MODES.items() if not unfit.get(pair[0])]  # type: ignore[attr-defined]
-        self.order_fields(["target__table", "source__where", "mode", "watermark", "key", "deletes", "target__where"])
+        if route is Route.FILE_OUT:
+            self.fields["target__file"].label = "File"
+            self.fields["target__file"].help_text = "Its ending gives the format. {{ ds }} stands for the Run's date."
+            del self.fields["mode"]
+        else:
+            self.fields["target__table"].label = f"{route.into} table"
+            self.fields["target__table"].help_text = "{table} and {database} stand for each one's names." * is_many
+            self._offer("mode", MODES, {"auto": not is_many, "replace_partitions": route.into != "Hive"})
+        if route is not Route.MYSQL_OUT:
+            is_file = route is Route.FILE_OUT
+            self._offer("target__format", FORMATS, {"csv": not is_file, "orc": is_file, "text": is_file})
+        first = ["target__table", "target__file", "source__where", "mode", "watermark", "key", "source__only_new"]
+        self.order_fields([*first, "deletes", "target__where"])
+
+    def _offer(self, name: str, choices: dict[str, str], unfit: dict[str, bool]) -> None:
+        self.fields[name].choices = [pair for pair in choices.items() if not unfit.get(pair[0])]  # type: ignore[attr-defined]
 
     def _is_rare(self, name: str) -> bool:
         return name != "source__exclude" and super()._is_rare(name)

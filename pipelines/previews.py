@@ -6,13 +6,15 @@ from connections import jobs
 from connections.connectors.base import Readable
 from connections.connectors.catalog import Column, Result
 from connections.connectors.errors import Problem
+from connections.connectors.files.source import FileSource
 from connections.connectors.hive import types
 from connections.connectors.hive.catalog import HiveCatalog
 from connections.connectors.hive.quoting import TableName, plain_name
 from connections.connectors.masking import mask
 from connections.connectors.mysql import destination
-from connections.connectors.mysql.quoting import split_table
 from connections.connectors.source import Source, find_column
+from connections.connectors.storage.base import Entry
+from connections.connectors.table_names import split_table
 from connections.errands import Progress
 from pipelines.steps.transfer import requests
 from pipelines.steps.transfer.step import Transfer
@@ -21,8 +23,9 @@ from pipelines.transfer.outbound import Export, plan_export
 from pipelines.transfer.plan import Plan
 from pipelines.transfer.planning import make_plan
 from pipelines.transfer.request import Request
+from pipelines.transfer.to_file import FileExport
 
-LISTED_TABLES = 500
+LISTED_TABLES, LISTED_FILES = 500, 3
 SAMPLE_ROWS = 5
 
 
@@ -50,22 +53,32 @@ class Preview:
     sample: Result | None = None
     shards: list[str] = field(default_factory=list)
     suggestion: str = ""
+    files: list[Entry] = field(default_factory=list)
+    file_count: int = 0
+    has_own_types: bool = True
+    remark: str = ""
 
 
-def preview(progress: Progress, request: Request | Export, action: str, shards: requests.Shards | None) -> Preview:
-    if isinstance(request, Export):
+def preview(progress: Progress, request: requests.AnyRequest, action: str, shards: requests.Shards | None) -> Preview:
+    if isinstance(request, Export | FileExport):
         return _outbound(progress, request, action)
     request = shards.fill_in(request) if shards else request
     with (origin := request.origins[0]).open() as source:
         found = Preview(_column_rows(source, request), source.estimated_rows, not request.hive.linked_storage)
         if shards:
             found.shards, found.estimated_rows = [origin.name for origin in request.origins], None
-        elif origin.selection.table and request.mode == "replace":
+        elif isinstance(source, FileSource):
+            found.files, found.remark = [file.entry for file in source.files[:LISTED_FILES]], source.remark
+            found.file_count, found.has_own_types = len(source.files), source.has_own_types
+        elif isinstance(origin.connector, Readable) and origin.selection.table and request.mode == "replace":
             found.suggestion = _suggestion(origin.connector, *split_table(origin.name, ""))
         try:
             with request.hive.borrow() as session:
                 table = HiveCatalog(session).find(request.table)
-                _describe(make_plan(request.suited_to(session), source, table), action, found)
+                plan = make_plan(request.suited_to(session), source, table)
+            # Files take the types of a table that exists.
+            found.columns = _column_rows(source, request) if found.files else found.columns
+            _describe(plan, action, found)
             if request.watermark:
                 source.gauge(request.watermark)
             progress.show(found)
@@ -113,7 +126,7 @@ def _lowered(sentence: str) -> str:
     return sentence[0].lower() + sentence[1:]
 
 
-def _outbound(progress: Progress, request: Export, action: str) -> Preview:
+def _outbound(progress: Progress, request: Export | FileExport, action: str) -> Preview:
     with request.hive.borrow() as session, session.stream(request.query(session), progress) as (columns, pages):
         every = columns
         if request.selection.table:
@@ -122,26 +135,48 @@ def _outbound(progress: Progress, request: Export, action: str) -> Preview:
             every = [*table.columns, *table.partition_columns]
         rows = {column.name: ColumnRow(column.name, column.type, column.name) for column in every}
         found = Preview(list(rows.values()))
-        try:
-            with request.mysql.connect() as target:
-                plan = plan_export(request, columns, target)
-        except Problem as problem:
-            found.problem, plan = mask(str(problem), request.secrets()), None
         head = zip(*(array[:SAMPLE_ROWS].to_pylist() for array in next(pages, [])), strict=True)
         found.sample = jobs.for_showing(Result(columns, list(head)))
-    for index, (column, renamed) in enumerate(zip(columns, request.renamed(columns), strict=True)):
-        row = rows[column.name]
+    chosen = [rows[column.name] for column in columns]
+    for row, renamed in zip(chosen, request.renamed(columns), strict=True):
         row.is_chosen, row.target_name = True, renamed.name
-        if plan and not plan.table:
-            row.target_type = destination.column_type(renamed, plan.key).lower()
-        elif plan:
-            row.target_type = plan.slots[index].target.type if index in plan.slots else "generated"
-    if plan:
-        name_in_mysql = f"{request.database}.{request.table}"
-        start = f"{name_in_mysql} exists" if plan.table else f"Creates {name_in_mysql}"
-        found.effect = f"{start}. Each Run {_lowered(action)}, in one transaction."
-        found.ddl = "" if plan.table else destination.creation(request.database, request.table, plan.columns, plan.key)
+    try:
+        if isinstance(request, Export):
+            _describe_export(request, columns, chosen, action, found)
+        else:
+            _describe_file(request, columns, chosen, found)
+    except Problem as problem:
+        found.problem = mask(str(problem), request.secrets())
     return found
+
+
+def _describe_export(
+    request: Export, columns: list[Column], rows: list[ColumnRow], action: str, found: Preview
+) -> None:
+    with request.mysql.connect() as target:
+        plan = plan_export(request, columns, target)
+    for index, (row, renamed) in enumerate(zip(rows, plan.columns, strict=True)):
+        if not plan.table:
+            row.target_type = destination.column_type(renamed, plan.key).lower()
+        else:
+            row.target_type = plan.slots[index].target.type if index in plan.slots else "generated"
+    name_in_mysql = f"{request.database}.{request.table}"
+    start = f"{name_in_mysql} exists" if plan.table else f"Creates {name_in_mysql}"
+    found.effect = f"{start}. Each Run {_lowered(action)}, in one transaction."
+    found.ddl = "" if plan.table else destination.creation(request.database, request.table, plan.columns, plan.key)
+
+
+def _describe_file(request: FileExport, columns: list[Column], rows: list[ColumnRow], found: Preview) -> None:
+    request.storage.check_writable()
+    is_csv = request.format == "csv"
+    for row, column, type in zip(rows, columns, request.schema_of(columns).types, strict=True):
+        is_bytes = column.type == "binary"
+        row.target_type = types.hive_type(type) if not is_csv else "Base64" if is_bytes else "text"
+        row.remark = "" if types.arrow_type(column.type) else "As Hive prints it."
+    start = f"Replaces {request.path}" if request.exists() else f"Writes {request.path}"
+    found.effect = (
+        f"{start} in {request.storage.name}, as {'CSV' if is_csv else 'Parquet'}. It appears whole or not at all."
+    )
 
 
 @dataclass

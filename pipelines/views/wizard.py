@@ -1,152 +1,75 @@
 """The transfer wizard's first and last pages: the tables, and a name and schedule. It yields an ordinary Pipeline."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
+from accounts.models import signed_in
 from connections import errands, jobs
-from connections.connectors.base import Readable, Transferable
-from connections.connectors.hive.quoting import is_plain, plain_name
+from connections.connectors.base import Browsable, Readable, Transferable
+from connections.connectors.errors import Problem
 from connections.connectors.hive.server import HiveServer2
-from connections.connectors.mysql.quoting import join_table, split_table
+from connections.connectors.storage.base import Storage
+from connections.connectors.table_names import join_table, split_table
 from connections.models import Connection, connector_named
 from connections.views.editing import go_to
-from pipelines.drafts import Content, Editing, unused_name
+from pipelines.drafts import Editing
 from pipelines.forms import PipelineForm
-from pipelines.models import Pipeline
-from pipelines.schema import Invalid, as_list
-from pipelines.steps.transfer.step import Transfer, system_of
+from pipelines.schema import Invalid
+from pipelines.steps.transfer.routes import routes_from
+from pipelines.steps.transfer.step import Transfer
+from pipelines.views import files
+from pipelines.views.choices import ENDINGS, USUAL_DATABASE, Choice
 from pipelines.views.drafting import find_draft, save_draft, schedule_context
-
-USUAL_DATABASE = "raw"
 
 
 def tables(request: HttpRequest, id: UUID | None = None) -> HttpResponse:
     editing = find_draft(request, id) if id else None
     asked = request.POST if request.method == "POST" else request.GET
-    mysql, hive = (list(Connection.objects.that_are(kind)) for kind in (Readable, HiveServer2))
-    if not mysql or not hive:
-        return render(request, "wizard/needs.html", {"has_source": mysql, "has_target": hive})
+    usable = Connection.objects.open_to(signed_in(request))
+    databases, storages, hives = (list(usable.that_are(kind)) for kind in (Readable, Storage, HiveServer2))
+    if not hives or not (databases or storages):
+        return render(request, "wizard/needs.html", {"has_source": databases or storages})
     is_asked = request.method == "POST" or "source" in asked or not editing
-    choice = _choice_in(editing) if editing and not is_asked else _choice_asked(asked)
-    choice["source"] = choice["source"] or mysql[0].name
-    into = "MySQL" if system_of(choice["source"]) == "Hive" else "Hive"
-    targets = mysql if into == "MySQL" else hive
-    if choice["target"] not in [target.name for target in targets]:
-        choice["target"] = next((t for t in targets if t.settings.get("storage")), targets[0]).name
-        if into == "MySQL":
-            choice["target_database"] = targets[0].settings["database"]
-    elif request.headers.get("HX-Target") == "section#to":
-        return HttpResponse(status=204)  # the target still fits the source
-    fault = _fault_in(choice, into) if request.method == "POST" else ""
+    choice = Choice.made_in(editing) if editing and not is_asked else Choice.asked(asked)
+    source = Connection.objects.named(choice.source, Transferable) if choice.source else [*databases, *storages][0]
+    targets = {target: route for route in routes_from(source) for target in usable.that_are(route.kinds[1])}
+    if not targets:
+        raise Problem("Rows out of Hive go into MySQL or a storage. Add such a Connection first.")
+    usual = next((target for target in targets if target.settings.get("storage")), next(iter(targets)))
+    target = next((target for target in targets if target.name == choice.target), usual)
+    choice.source, choice.target, route = source.name, target.name, targets[target]
+    if request.headers.get("HX-Target") == "section#to" and asked.get("into") == route.into:
+        return HttpResponse(status=204)  # the same kind of target is asked for
+    if is_asked and "place" not in asked:
+        choice.place = USUAL_DATABASE if route.into == "Hive" else target.settings.get("database", "")
+    fault = choice.fault(route) if request.method == "POST" else ""
     if request.method != "POST" or fault:
-        context = {"editing": editing, "sources": mysql + hive, "targets": targets, "choice": choice}
-        return render(request, "wizard/tables.html", context | {"fault": fault, "into": into})
+        context = {"editing": editing, "sources": [*databases, *storages, *hives], "targets": targets, "choice": choice}
+        return render(request, "wizard/tables.html", context | {"fault": fault, "route": route, "endings": ENDINGS})
     editing = editing or Editing.begin(request.user.pk)
-    _take_choice(editing, choice)
+    choice.write_to(editing, route)
     return redirect("wizard-columns", editing.id)
 
 
-def _choice_asked(asked: QueryDict) -> dict[str, Any]:
-    keys = ("source", "target", "query", "query_table", "pattern", "pattern_kind")
-    choice: dict[str, Any] = {key: asked.get(key, "").strip() for key in keys}
-    if "whole" in asked:
-        choice |= {"pattern": join_table(asked.get("database", ""), "*"), "pattern_kind": "tables"}
-    tables = asked.getlist("tables") + [join_table(asked.get("database", ""), name) for name in asked.getlist("table")]
-    database = asked.get("target_database", USUAL_DATABASE).strip()
-    return choice | {"tables": [] if "whole" in asked else list(dict.fromkeys(tables)), "target_database": database}
-
-
-def _choice_in(editing: Editing) -> dict[str, Any]:
-    steps = [step for step in editing.steps.values() if step["kind"] == "transfer"]
-    sources, first = [step.get("source", {}) for step in steps], steps[0] if steps else {}
-    query = next((step for step in steps if step.get("source", {}).get("query")), {})
-    many: tuple[str, Any] = next(
-        ((kind, s[kind]) for s in sources for kind in ("tables", "shards") if s.get(kind)), ("", [])
-    )
-    return {
-        "source": first.get("source", {}).get("connection", ""),
-        "target": first.get("target", {}).get("connection", ""),
-        "target_database": first.get("target", {}).get("table", "").rpartition(".")[0] or USUAL_DATABASE,
-        "tables": [source["table"] for source in sources if source.get("table")],
-        "query": query.get("source", {}).get("query", ""),
-        "query_table": query.get("target", {}).get("table", "").rpartition(".")[2],
-        "pattern_kind": many[0],
-        "pattern": ", ".join(as_list(many[1])),
-    }
-
-
-def _fault_in(choice: dict[str, Any], into: str) -> str:
-    if not (choice["tables"] or choice["query"] or choice["pattern"]):
-        return "Tick at least one table, or write a query."
-    if choice["query"] and not choice["query_table"]:
-        return f"Name the {into} table for the query's rows."
-    if into == "MySQL" and choice["pattern"]:
-        return "Patterns are for copying into Hive. Tick the tables instead."
-    if into == "MySQL":
-        return "" if choice["target_database"] else "Name the MySQL database."
-    choice["target_database"] = choice["target_database"].lower()
-    return "" if is_plain(choice["target_database"]) else "A Hive database's name holds only letters, digits and _."
-
-
-def _wanted(choice: dict[str, Any]) -> Iterator[tuple[str, Any, str]]:
-    """For each Step: the source's key and its value, and a name."""
-    yield from (("table", table, split_table(table, "-")[1]) for table in choice["tables"])
-    if choice["query"]:
-        yield "query", choice["query"].replace("\r\n", "\n"), choice["query_table"]
-    if patterns := as_list(choice["pattern"]):
-        is_sharded = choice["pattern_kind"] == "shards"
-        subject = re.match(r"[^*?{]*", split_table(patterns[0], "all")[is_sharded])
-        yield "shards" if is_sharded else "tables", patterns, (subject and subject[0].strip("_")) or "all"
-
-
-def _take_choice(editing: Editing, choice: dict[str, Any]) -> None:
-    """What was already set for a table that is still ticked stays as it is."""
-
-    def subject(source: Content) -> str:
-        return source.get("table") or next((key for key in ("query", "tables", "shards") if key in source), "")
-
-    old_database = _choice_in(editing)["target_database"]
-    same_source = (
-        step for step in editing.steps.values() if step.get("source", {}).get("connection") == choice["source"]
-    )
-    kept = {subject(step["source"]): step for step in same_source}
-    editing.steps.clear()
-    for key, value, name in (wanted := list(_wanted(choice))):
-        step = kept.get(subject({key: value})) or {"kind": "transfer", "source": {}, "target": {}}
-        name = editing.add_step(plain_name(name), step)
-        usual = "{table}" if key == "tables" else name
-        database, _, table = step["target"].get("table", f"{old_database}.{usual}").rpartition(".")
-        database = choice["target_database"] if database == old_database else database
-        step["source"] |= {"connection": choice["source"], key: value}
-        table = name if key == "query" else table
-        step["target"] |= {"connection": choice["target"], "table": f"{database}.{table}".removeprefix(".")}
-    if not editing.content.get("pipeline"):
-        is_of_tables = len(wanted) > 1 and wanted[0][0] == "table"
-        name = plain_name(split_table(wanted[0][1], "copy")[0]) if is_of_tables else next(iter(editing.steps))
-        editing.content["pipeline"] = unused_name(name, Pipeline.objects.values_list("name", flat=True))
-    editing.store()
-
-
 def picker(request: HttpRequest) -> HttpResponse:
-    source, database = (
-        connector_named(request.GET.get("source", ""), Transferable),
-        request.GET.get("database", ""),
-    )
+    source, database = connector_named(request.GET.get("source", ""), Transferable), request.GET.get("database", "")
+    if isinstance(source, Storage):
+        return files.listing(request, source, "files/ticks.html", list(dict.fromkeys(request.GET.getlist("files"))))
     ticked = request.GET.getlist("tables")
     database = database or (split_table(ticked[0], "-")[0] if ticked else "")
     return errands.start(request, _pickable, source, database, ticked, template="wizard/picker.html")
 
 
 def _pickable(progress: errands.Progress, source: Transferable, database: str, ticked: list[str]) -> dict[str, Any]:
+    assert isinstance(source, Browsable)
     databases = jobs.databases(progress, source)
-    usual, likeliest = getattr(source, "database", ""), sorted(databases, key=lambda name: "metastore" in name)
+    usual, likeliest = source.default_namespace, sorted(databases, key=lambda name: "metastore" in name)
     database = next((name for name in (database, usual, *likeliest) if name in databases), "")
     entries = {join_table(database, entry.name): entry for entry in jobs.tables(progress, source, database)}
     elsewhere = [name for name in ticked if name not in entries]
@@ -178,4 +101,4 @@ def finish(request: HttpRequest, id: UUID) -> HttpResponse:
 def _transfers(editing: Editing) -> Iterator[Transfer]:
     for name in editing.steps:
         with suppress(Invalid):  # saving says what is wrong
-            yield Transfer.checked(editing.whole_step(name))
+            yield Transfer.checked(editing.filled_step(name))

@@ -10,7 +10,7 @@ from tests.support.hub import copy, save
 @pytest.fixture
 def begin(page, hub, database):
     def open_wizard(query=""):
-        ends = f"source=mysql_default&target=hiveserver2_default&target_database={database}"
+        ends = f"source=mysql_default&target=hiveserver2_default&place={database}"
         page.goto(f"{hub.url}/transfers/new/?{ends}&{query}")
         sees(page, "All shown")
 

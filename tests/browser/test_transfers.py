@@ -13,7 +13,7 @@ def test_a_query_is_scheduled_and_back_keeps_everything(page, database, name):
     field(page, "Hive database").fill(database)
     page.get_by_text("Copy the rows of a query").click()
     field(page, "Query").fill("SELECT id, price FROM shop.products")
-    field(page, "Its table in the target").fill(name)
+    field(page, "Its name in the target").fill(name)
     press(page, "Next: columns")
     field(page, "Name of price in Hive").fill("euros")
     field(page, "How to copy id").select_option("string")

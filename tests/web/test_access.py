@@ -50,6 +50,7 @@ PAGES = {
         /pipelines/-/new/ /pipelines/<name>/edit/ /pipelines/<name>/delete/ /pipelines/<name>/restore/
         /transfers/new/ /transfers/new/picker/ /drafts/<uuid:id>/ /drafts/<uuid:id>/yaml/ /drafts/<uuid:id>/merge/
         /drafts/<uuid:id>/tables/ /drafts/<uuid:id>/columns/ /drafts/<uuid:id>/finish/
+        /files/<name>/ /files/<name>/folder/ /files/<name>/sample/ /files/<name>/upload/
         /console/ /console/run/ /console/history/ /console/columns/ /console/save/
         /console/<uuid:id>/cancel/ /console/<uuid:id>/result.csv""",
     (Role.EDITOR, Role.ADMIN): "/settings/",
