@@ -15,24 +15,12 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.command()
 @click.argument("destination", type=click.Path(path_type=Path), required=False)
 @click.option("--without-keys", is_flag=True, help="Leave out the keys that open the stored secrets.")
-@in_home
 def backup(destination: Path | None, without_keys: bool) -> None:
     """Write all state to one file, while HiveHub runs. By default it goes into the home's backups folder."""
-    from django.utils import timezone
+    with opening(), announce("Backing up"):
+        from hivehub.upkeep import backup
 
-    from accounts.models import audit
-    from hivehub.upkeep import backup
-    from pipelines.engine import chores
-
-    path = destination or backup.own_folder()
-    if path.is_dir():
-        path /= f"hivehub-{timezone.now():%Y-%m-%d-%H%M%S}.zip"
-    if path.exists():
-        raise Problem(f"{path} already exists. Give another name, or a folder.")
-    with announce("Backing up"):
-        manifest = backup.write(path, with_keys=not without_keys)
-    chores.record(chores.BACKUP)
-    audit(actor(), "took a backup", path.resolve())
+        path, manifest = backup.take(destination, not without_keys, actor())
     click.echo(path)
     keys = "the keys to every stored secret, so guard it" if manifest.has_keys else "no keys, so keep those too"
     click.echo(f"It holds {keys}.", err=True)

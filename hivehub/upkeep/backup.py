@@ -21,9 +21,13 @@ from django.utils import timezone
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from accounts.models import audit
 from connections import encryption
+from connections.connectors.errors import Problem
+from hivehub import key_check
 from hivehub.home import home
 from hivehub.upkeep import private_files, schema
+from pipelines.engine import chores
 
 FORMAT = 1
 MANIFEST, KEYS = "manifest.json", "keys.json"
@@ -53,6 +57,24 @@ def own_folder() -> Path:
 
 def member(table: str) -> str:
     return f"tables/{table}.jsonl"
+
+
+def take(destination: Path | None, with_keys: bool, actor: str) -> tuple[Path, Manifest]:
+    """The database is left at its version, so that this can come before an upgrade."""
+    schema.refuse_newer(loader := MigrationLoader(connection))
+    if not schema.applied(loader):
+        raise Problem("The database is empty, so there is nothing to back up. Check HIVEHUB_HOME and DATABASE_URL.")
+    if is_current := not schema.is_outdated():
+        key_check.refuse_other_encryption_keys()
+    if (path := destination or own_folder()).is_dir():
+        path /= f"hivehub-{timezone.now():%Y-%m-%d-%H%M%S}.zip"
+    if path.exists():
+        raise Problem(f"{path} already exists. Give another name, or a folder.")
+    manifest = write(path, with_keys)
+    if is_current:
+        chores.record(chores.BACKUP)
+        audit(actor, "took a backup", path.resolve())
+    return path, manifest
 
 
 def write(path: Path, with_keys: bool) -> Manifest:

@@ -22,7 +22,6 @@ from hivehub.presentation import age
 from hivehub.upkeep import sealed
 from pipelines.engine import chores, health, presence
 from pipelines.models import Alert, Installation, Leftover, Run, Status, StepRun, Watermark
-from pipelines.models.upkeep import Chore
 
 LITTLE_ROOM, NO_ROOM = 2 << 30, 100 << 20
 LONG_QUEUED = timedelta(minutes=5)
@@ -143,10 +142,6 @@ def _alerts() -> tuple[Verdict, str]:
     return "ok", "None is held up."
 
 
-def _chore(name: str) -> Chore:
-    return Chore.objects.filter(name=name).first() or Chore()
-
-
 def _last(when: datetime | None, what: str) -> str:
     return f"Last {what} {age(when)}." if when else f"Not yet {what}."
 
@@ -162,20 +157,20 @@ def _sweep() -> tuple[Verdict, str]:
 def _retention() -> tuple[Verdict, str]:
     kept = {"Runs": settings.KEEP_RUNS_DAYS, "logs": settings.KEEP_LOGS_DAYS, "the audit log": settings.KEEP_AUDIT_DAYS}
     rules = ", ".join(f"{what} for {f'{days:,} days' if days else 'ever'}" for what, days in kept.items())
-    done_at = _chore(chores.RETENTION).done_at
+    done_at = chores.named(chores.RETENTION).done_at
     is_stuck = done_at and timezone.now() - done_at > timedelta(days=1)
     return "warning" if is_stuck else "ok", f"Keeps {rules}. {_last(done_at, 'applied')}"
 
 
 def _backup() -> tuple[Verdict, str]:
-    done_at = _chore(chores.BACKUP).done_at
+    done_at = chores.named(chores.BACKUP).done_at
     if done_at and timezone.now() - done_at < OLD_BACKUP:
         return "ok", _last(done_at, "taken")
     return "warning", f"{_last(done_at, 'taken') if done_at else 'There is none yet.'} Run `hivehub backup` each day."
 
 
 def _monitor() -> tuple[Verdict, str]:
-    chore = _chore(chores.MONITOR)
+    chore = chores.named(chores.MONITOR)
     if chore.error and timezone.now() - chore.due_at < timedelta(hours=1):
         return "warning", chore.error
     if chore.done_at:

@@ -10,7 +10,7 @@ from django.utils import timezone
 from connections import environment, upkeep
 from connections.connectors.errors import Problem
 from connections.models import Connection
-from hivehub.upkeep import checks, schema, upgrade
+from hivehub.upkeep import checks, schema
 from hivehub.upkeep.checks import Finding, Verdict
 from pipelines import library
 from pipelines.models import Pipeline
@@ -36,7 +36,7 @@ def examine(tests_connections: bool) -> Iterator[Finding]:
 
 
 def _schema() -> tuple[Verdict, str]:
-    upgrade.refuse_newer(loader := MigrationLoader(connection))
+    schema.refuse_newer(loader := MigrationLoader(connection))
     if not schema.applied(loader):
         return "problem", "The database is empty. Check HIVEHUB_HOME and DATABASE_URL, or start `hivehub serve`."
     if schema.is_outdated():

@@ -1,17 +1,15 @@
 """Loads a backup into an empty home, whole or not at all, and leaves it paused."""
 
-import io
 import json
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from cryptography.fernet import InvalidToken, MultiFernet
 from django.apps import apps
-from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
@@ -20,7 +18,7 @@ from django.db.models import Field, Model
 from connections import encryption
 from connections.connectors.errors import Problem
 from hivehub import key_check
-from hivehub.upkeep import backup, schema, sealed
+from hivehub.upkeep import backup, schema, sealed, upgrade
 from hivehub.upkeep.backup import Manifest, TableEntry
 from pipelines.engine import presence, restoring
 
@@ -45,20 +43,15 @@ def restore(path: Path, key_file: Path | None, despite_lost_keys: bool, actor: s
         with transaction.atomic():
             _load(archive, manifest, models, reseal)
             if is_current := not schema.is_outdated():
-                _take_over(manifest, actor)
+                restoring.pause(manifest.taken_at, actor)
             else:
-                # Should the upgrade fail, nothing may act on these rows before they are paused.
+                # Pausing needs today's tables. By this mark it follows the upgrade, even one that takes two tries.
                 installation = next(model for model in models if model._meta.label == "pipelines.Installation")
                 installation._base_manager.update(restored_from=manifest.taken_at)
     if not is_current:
-        call_command("migrate", verbosity=0)
-        _take_over(manifest, actor)
-    return manifest
-
-
-def _take_over(manifest: Manifest, actor: str) -> None:
-    restoring.pause(manifest.taken_at, actor)
+        upgrade.migrate(actor)
     key_check.adopt()
+    return manifest
 
 
 @contextmanager
@@ -136,20 +129,21 @@ def _load(
             cursor.execute(sql)
         for model in models:
             if entry := manifest.tables.get(name := model._meta.label_lower):
-                with io.BufferedReader(archive.open(backup.member(name))) as lines:
+                with archive.open(backup.member(name)) as lines:
                     _load_table(model, entry, lines, reseal)
         for sql in connection.ops.sequence_reset_sql(no_style(), models):
             cursor.execute(sql)
 
 
-def _load_table(model: type[Model], entry: TableEntry, lines: io.BufferedReader, reseal: Callable[[str], str]) -> None:
+def _load_table(model: type[Model], entry: TableEntry, lines: IO[bytes], reseal: Callable[[str], str]) -> None:
     known, quote = {field.attname: field for field in model._meta.concrete_fields}, connection.ops.quote_name
     fields, count = [known[name] for name in entry.columns], 0
     conversions = [(index, convert) for index, field in enumerate(fields) if (convert := _conversion(field, reseal))]
-    names = ", ".join(quote(field.column) for field in fields)
+    names = ", ".join(quote(str(field.column)) for field in fields)
     insert = f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({', '.join(['%s'] * len(fields))})"
     with connection.cursor() as cursor:
-        while rows := json.loads(b"[%s]" % b",".join(lines.readlines(_BATCH_BYTES))):
+        while block := lines.read(_BATCH_BYTES) + lines.readline():
+            rows = json.loads(b"[%s]" % b",".join(block.splitlines()))
             for row in rows:
                 for index, convert in conversions:
                     if row[index] is not None:

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.metadata import version
 
 from django.core.management import call_command
 from django.db import connection
@@ -12,9 +11,9 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 from filelock import FileLock
 
-from connections.connectors.errors import Problem
 from hivehub.home import home
 from hivehub.upkeep import schema
+from pipelines.models import Installation
 
 _POSTGRESQL_LOCK = int.from_bytes(b"migrate")
 
@@ -29,20 +28,20 @@ def upgrade() -> None:
             return
         if (applied := schema.applied(MigrationLoader(connection))) and connection.vendor == "sqlite":
             _back_up(len(applied))
-        call_command("migrate", verbosity=0)
+        migrate("an upgrade")
 
 
-def refuse_newer(loader: MigrationLoader) -> None:
-    if newer := schema.unknown(loader, schema.applied(loader)):
-        raise Problem(
-            f"A newer HiveHub has upgraded this database ({newer[-1]}), and this one ({version('hivehub')}) could "
-            "damage it. Install the newer one, or restore a backup from before the upgrade into an empty home."
-        )
+def migrate(actor: str) -> None:
+    call_command("migrate", verbosity=0)
+    if restored_from := Installation.own().restored_from:
+        from pipelines.engine import restoring
+
+        restoring.pause(restored_from, actor)
 
 
 def _is_needed() -> bool:
     migrator = MigrationExecutor(connection)
-    refuse_newer(migrator.loader)
+    schema.refuse_newer(migrator.loader)
     return bool(migrator.migration_plan(migrator.loader.graph.leaf_nodes()))
 
 

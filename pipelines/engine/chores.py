@@ -16,11 +16,14 @@ def take(name: str, again_in: timedelta) -> bool:
     return chore.due_at <= now and bool(Chore.objects.filter(name=name, due_at__lte=now).update(due_at=now + again_in))
 
 
-def make_due(name: str) -> None:
-    Chore.objects.filter(name=name).update(due_at=timezone.now())
+def named(name: str) -> Chore:
+    return Chore.objects.filter(name=name).first() or Chore(name)
+
+
+def make_due(name: str, position: int = 0) -> None:
+    Chore.objects.update_or_create(name=name, defaults={"due_at": timezone.now(), "position": position})
 
 
 def record(name: str, error: str = "") -> None:
-    Chore.objects.update_or_create(
-        name=name, defaults={"error": error} | ({} if error else {"done_at": timezone.now()})
-    )
+    done = {} if error else {"done_at": timezone.now(), "position": 0}
+    Chore.objects.update_or_create(name=name, defaults={"error": error, **done})

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import chain
 from typing import Any
 
 from django.conf import settings
@@ -34,35 +35,36 @@ from pipelines.models import (
 from pipelines.models.upkeep import PastRun, Process
 
 BATCH = 200
-# Longer than a writer that waits for SQLite sleeps between two tries, so that it gets its turn.
-PAUSE_SECONDS = 0.11
+LONGEST_PAUSE_SECONDS = 0.2
 TURN_SECONDS = 20
-EVERY = timedelta(hours=1)
+EVERY = timedelta(hours=6)
 DRAFT_LIFETIME = timedelta(days=30)
 _ENDED = (Status.SUCCEEDED, Status.FAILED, Status.CANCELLED)
 
 logger = logging.getLogger(__name__)
 # What one transaction removed, and how many.
-type Batches = Iterator[tuple[str, int]]
+type Removed = tuple[str, int]
 
 
 def prune_if_due() -> None:
     if not Installation.own().restored_from and chores.take(chores.RETENTION, EVERY):
-        prune(TURN_SECONDS)
+        prune(TURN_SECONDS, chores.named(chores.RETENTION).position)
 
 
-def prune(seconds: float = float("inf")) -> Counter[str]:
-    """Where the time does not suffice, the next turn goes on."""
-    removed, deadline = Counter[str](), time.monotonic() + seconds
-    for what, count in _batches():
+def prune(seconds: float = float("inf"), first_pipeline: int = 0) -> Counter[str]:
+    """Where the time does not suffice, the next turn goes on from the same Pipeline."""
+    removed, deadline = Counter[str](), (began := time.monotonic()) + seconds
+    for position, (what, count) in _batches(first_pipeline):
         removed[what] += count
-        if time.monotonic() > deadline:
-            chores.make_due(chores.RETENTION)
+        if (now := time.monotonic()) > deadline:
+            chores.make_due(chores.RETENTION, position)
             break
-        time.sleep(PAUSE_SECONDS)
+        # A writer that waits for SQLite sleeps about as long as it has waited, and must find it free.
+        time.sleep(min(2 * (now - began), LONGEST_PAUSE_SECONDS))
+        began = time.monotonic()
     else:
         chores.record(chores.RETENTION)
-    if removed := +removed:
+    if removed:
         logger.info("Retention removed old records.", extra={"facts": {"removed": removed}})
     return removed
 
@@ -72,15 +74,16 @@ def _before(days: int) -> datetime:
     return timezone.now() - timedelta(days=days or 365 * 500)
 
 
-def _batches() -> Batches:
+def _batches(first_pipeline: int) -> Iterator[tuple[int, Removed]]:
     for records in _expired():
         while ids := list(records.order_by().values_list("pk", flat=True)[:BATCH]):
-            yield "other records", records.filter(pk__in=ids).delete()[0]
+            yield first_pipeline, ("others", records.filter(pk__in=ids).delete()[0])
     runs_before, logs_before = _before(settings.KEEP_RUNS_DAYS), _before(settings.KEEP_LOGS_DAYS)
     has_log = Exists(LogChunk.objects.filter(run=OuterRef("id")))
-    for pipeline in Pipeline.objects.all():
-        yield from _in_batches(pipeline, _ended(pipeline, runs_before), keeps_runs=False)
-        yield from _in_batches(pipeline, _ended(pipeline, logs_before).filter(has_log), keeps_runs=True)
+    for pipeline in Pipeline.objects.filter(id__gte=first_pipeline).order_by("id"):
+        runs = _in_batches(pipeline, _ended(pipeline, runs_before), keeps_runs=False)
+        logs = _in_batches(pipeline, _ended(pipeline, logs_before).filter(has_log), keeps_runs=True)
+        yield from ((pipeline.id, removed) for removed in chain(runs, logs))
 
 
 def _expired() -> list[QuerySet[Any]]:
@@ -100,7 +103,7 @@ def _ended(pipeline: Pipeline, before: datetime) -> QuerySet[Run]:
     return pipeline.runs.filter(created_at__lt=before, ended_at__lt=before, status__in=_ENDED).order_by("id")
 
 
-def _in_batches(pipeline: Pipeline, old: QuerySet[Run], keeps_runs: bool) -> Batches:
+def _in_batches(pipeline: Pipeline, old: QuerySet[Run], keeps_runs: bool) -> Iterator[Removed]:
     done = 0
     # Searching takes no lock. What it finds is judged again under the lock, since a person may retry any Run.
     while found := list(old.filter(id__gt=done).values_list("id", flat=True)[: BATCH // 4]):
@@ -135,7 +138,7 @@ def _unneeded(pipeline: Pipeline, old: QuerySet[Run]) -> list[int]:
     return sorted(ids - {id for found in needed for (id,) in found})
 
 
-def _remove_some(ids: list[int], keeps_runs: bool) -> tuple[str, int]:
+def _remove_some(ids: list[int], keeps_runs: bool) -> Removed:
     """From the leaves up, so that a Run of any size goes in small pieces."""
     step_runs = StepRun.objects.filter(run__in=ids).order_by()
     chunks = LogChunk.objects.filter(run__in=ids).order_by()

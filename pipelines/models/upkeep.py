@@ -146,6 +146,8 @@ class Chore(models.Model):
     name = models.CharField(max_length=20, primary_key=True)
     due_at = models.DateTimeField(default=timezone.now)
     done_at = models.DateTimeField(null=True)
+    # Where its next turn goes on, if the last one ran out of time.
+    position = models.BigIntegerField(default=0)
     error = models.TextField(blank=True)
 
     def __str__(self) -> str:

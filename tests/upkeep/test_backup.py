@@ -138,6 +138,7 @@ def test_what_cannot_be_restored_leaves_the_home_empty(state, new_home, tmp_path
 
         return altered(file, tmp_path / "other.zip", "manifest.json", change)
 
+    assert "nothing to back up" in home.refusal("backup")
     assert "already exists" in cli("backup", file).stderr
     assert "cannot write" in cli("backup", tmp_path / "no" / "folder.zip").stderr
     assert "has format 2" in home.refusal("restore", manifest_with(format=2))

@@ -8,7 +8,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from accounts.models import AuditEvent
-from pipelines.engine import backfills, commands, firing, retention
+from pipelines.engine import backfills, chores, commands, firing, retention
 from pipelines.models import Alert, ConsoleQuery, Leftover, LogChunk, Run, StepRun
 from tests.support.hub import copy, log, save, sql, step, value, wait
 from tests.support.waiting import until
@@ -19,7 +19,7 @@ FAILS_ON_THE_SECOND = {"first": value("1"), "last": value("1 / (ds != '2024-01-0
 
 @pytest.fixture(autouse=True)
 def no_pauses(hub, monkeypatch):
-    monkeypatch.setattr(retention, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(retention, "LONGEST_PAUSE_SECONDS", 0)
 
 
 def prune(pipeline, days=1000):
@@ -113,7 +113,7 @@ def test_a_huge_run_goes_in_small_pieces_over_several_turns(hub):
     huge.pipeline.runs.update(created_at=long_ago, ended_at=long_ago)
     turns = []
     while Run.objects.filter(id=huge.id).exists():
-        turns.append(retention.prune(seconds=0).total())
+        turns.append(retention.prune(0, chores.named(chores.RETENTION).position))
     assert len(turns) > 10 and list(huge.pipeline.runs.all()) == [latest]
 
 
