@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from connections import broker
 from pipelines.engine import alerts, calls, dispatch, firing, health, monitor, outcomes, presence, states
+from pipelines.lineage import backlog
 from pipelines.models import Attempt, Status
 
 TICK_SECONDS = 0.1
@@ -48,6 +49,7 @@ CHORES: dict[Callable[[], None], float] = {
     calls.cancel_abandoned: 1,
     alerts.find_late: 2,
     alerts.ask_for_sending: 2,
+    backlog.ask_for_tracing: 1,
     _show_life: 3,
     _ask_for_sweep: 30,
     monitor.ping_if_due: 5,
