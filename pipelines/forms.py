@@ -119,6 +119,8 @@ class TransferForm(ContentForm):
             self.fields["target__table"].label = f"{route.into} table"
             self.fields["target__table"].help_text = "{table} and {database} stand for each one's names." * is_many
             self._offer("mode", MODES, {"auto": not is_many, "replace_partitions": route.into != "Hive"})
+        if route is Route.FILES_IN:
+            self.fields["key"].help_text = "For an upsert: the columns that tell rows apart."
         if route is not Route.MYSQL_OUT:
             is_file = route is Route.FILE_OUT
             self._offer("target__format", FORMATS, {"csv": not is_file, "orc": is_file, "text": is_file})

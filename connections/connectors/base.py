@@ -226,8 +226,6 @@ class ListsPartitions(Connector):
 class Transferable(Connector):
     """Can be at one end of a transfer."""
 
-    dialect: ClassVar[Dialect]
-
     @property
     def default_namespace(self) -> str:
         """The database or schema of a table whose name does not say."""
@@ -243,3 +241,5 @@ class GivesRows(Transferable):
 
 class Readable(GivesRows, Browsable):
     """A database whose tables can be copied into Hive."""
+
+    dialect: ClassVar[Dialect]

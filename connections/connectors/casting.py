@@ -12,8 +12,11 @@ from connections.connectors.hive.types import WIDEST_DECIMAL
 def convert(values: pa.Array, type: pa.DataType) -> tuple[pa.Array, pa.Array]:
     """Returns them with NULL for each that would change, and a mask of those."""
     converted = _each(values, type)
-    if values.type != pa.string() and type != pa.string():
-        converted = pc.if_else(pc.equal(_each(converted, values.type), values), converted, None)
+    if values.type not in (pa.string(), type) and type != pa.string():
+        back = _each(converted, values.type)
+        # NaN alone differs from itself.
+        is_same = pc.or_(pc.equal(back, values), pc.and_(pc.not_equal(back, back), pc.not_equal(values, values)))
+        converted = pc.if_else(is_same, converted, None)
     return converted, pc.and_(converted.is_null(), values.is_valid())
 
 

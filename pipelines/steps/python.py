@@ -27,6 +27,7 @@ class Python(Step):
     label = "Python"
     summary = "Call a function from the administrator's folder."
     icon = "code"
+    is_for_admins = True
     rank = 13
 
     function: Annotated[

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from connections.connectors.errors import Problem
 from connections.connectors.hive import hql
 from connections.connectors.hive.catalog import HiveCatalog
-from connections.connectors.hive.metastore_catalog import MetastoreCatalog
 from connections.connectors.hive.session import Session
 from connections.connectors.hive.tables import HiveTable, row_estimate
 from connections.connectors.monitor import Monitor
 from connections.connectors.partitions import Partition
 from pipelines.transfer.intent import Place, Statement, Switch
 from pipelines.transfer.request import Request
+
+if TYPE_CHECKING:
+    from connections.connectors.hive.metastore_catalog import MetastoreCatalog
 
 # Up to this many, HiveServer2 is as quick.
 FEW = 4

@@ -115,8 +115,8 @@ class _Reading:
 def _typed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     columns = []
     for field, values in zip(schema, batch.columns, strict=True):
-        converted, changed = convert(values, field.type) if values.type != field.type else (values, None)
-        if changed and changed.true_count:
+        converted, changed = convert(values, field.type)
+        if changed.true_count:
             raise Problem(
                 f"Column “{field.name}” holds “{values.filter(changed)[0]}”, which Parquet "
                 "cannot hold. No file was written. Cast the column to STRING in a query."

@@ -50,7 +50,8 @@ def tables(request: HttpRequest, id: UUID | None = None) -> HttpResponse:
         choice.place = USUAL_DATABASE if route.into == "Hive" else target.settings.get("database", "")
     fault = choice.fault(route) if request.method == "POST" else ""
     if request.method != "POST" or fault:
-        context = {"editing": editing, "sources": [*databases, *storages, *hives], "targets": targets, "choice": choice}
+        sources = {"Databases": databases, "Files and uploads": storages, "Out of Hive": hives}
+        context = {"editing": editing, "sources": sources, "targets": targets, "choice": choice}
         return render(request, "wizard/tables.html", context | {"fault": fault, "route": route, "endings": ENDINGS})
     editing = editing or Editing.begin(request.user.pk)
     choice.write_to(editing, route)

@@ -25,9 +25,8 @@ UNION ALL SELECT 2, '', -12.5, CAST('NaN' AS DOUBLE), NULL, NULL, NULL, NULL, AR
 
 @pytest.fixture(scope="module")
 def awkward(hive, database):
-    hive(
-        f"CREATE TABLE awkward STORED AS ORC TBLPROPERTIES ('orc.proleptic.gregorian' = 'true') AS {AWKWARD} ORDER BY id"
-    )
+    storage = "STORED AS ORC TBLPROPERTIES ('orc.proleptic.gregorian' = 'true')"
+    hive(f"CREATE TABLE awkward {storage} AS {AWKWARD} ORDER BY id")
     return f"{database}.awkward"
 
 

@@ -25,9 +25,7 @@ _SPECIAL_FLOAT = re.compile(r"(?i)[-+]?(nan|inf|infinity)")
 def typed(values: pa.Array, type: pa.DataType, habits: Habits) -> tuple[pa.Array, dict[int, str]]:
     """With NULL for each that does not fit. For those, by position: why, where there is more to say."""
     if values.type != pa.string():
-        converted, changed = (
-            casting.convert(values, type) if values.type != type else (values, pa.array([], pa.bool_()))
-        )
+        converted, changed = casting.convert(values, type)
         faults = dict.fromkeys(pc.indices_nonzero(changed).to_pylist(), "")
         if not _is_within_calendar(converted):
             is_outside = pc.or_(pc.less(converted, _EDGES[type][0]), pc.greater(converted, _EDGES[type][1]))

@@ -14,7 +14,6 @@ from pydantic import AfterValidator, Field
 
 from connections.connectors.base import GivesRows, Traits, matching
 from connections.connectors.errors import Problem
-from connections.connectors.hive.quoting import HQL
 from connections.connectors.stages import Stages
 
 if TYPE_CHECKING:
@@ -76,8 +75,6 @@ def _without_port(authority: str) -> str:
 
 
 class Storage(GivesRows):
-    # That of filters on its files.
-    dialect = HQL
     # Whether `duplicate` costs nothing.
     shares_bytes: ClassVar[bool] = False
     makes_folders_for_files: ClassVar[bool] = False

@@ -27,7 +27,7 @@ FORMATS = {"": "As it is, or by its name", "parquet": "Parquet", "orc": "ORC", "
 FILE_FORMATS = {"": "By the name's ending", "csv": "CSV or TSV", "jsonl": "JSON lines", "parquet": "Parquet"}
 DECIMAL_MARKS = {"": "As the file shows", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
 DATE_ORDERS = {"": "As the file shows", "dmy": "Day first: 31/12/2026", "mdy": "Month first: 12/31/2026"}
-FORMULAS = {"": "Stop at one", "escape": "Put ' before it, for people", "keep": "Keep it, for programs"}
+FORMULAS = {"": "Fail the Run", "escape": "Put ' before it, for people", "keep": "Keep it, for programs"}
 
 RARE = Traits(rare=True)
 Patterns = Annotated[list[str], Listed, Templated(), FROM_DATABASE]

@@ -9,7 +9,7 @@ from connections.connectors.errors import Problem
 from connections.connectors.files.options import FileOptions, FileSelection
 from connections.connectors.files.writing import Style
 from connections.connectors.hive.metastore import Metastore
-from connections.connectors.hive.quoting import TableName
+from connections.connectors.hive.quoting import HQL, TableName
 from connections.connectors.hive.server import HiveServer2
 from connections.connectors.mysql.connector import MySQL
 from connections.connectors.scripts import ScriptOptions
@@ -36,11 +36,13 @@ type AnyRequest = Request | Export | FileExport
 def request_for(step: Transfer, renderer: Renderer) -> AnyRequest:
     """Asks no server, so `shards` are still to be filled in."""
     source = connector_named(step.source.connection, Transferable)
+    # A filter on files is written as in Hive.
+    dialect = source.dialect if isinstance(source, Readable) else HQL
     selection = Selection(
         renderer.text(step.source.table),
-        renderer.sql(step.source.query, source.dialect),
+        renderer.sql(step.source.query, dialect),
         step.source.columns,
-        renderer.sql(step.source.where, source.dialect).strip().rstrip(";"),
+        renderer.sql(step.source.where, dialect).strip().rstrip(";"),
         {name: type for name, type in step.cast.items() if type in ("string", "binary")},
         step.readers,
         step.source.leave_out,
