@@ -16,15 +16,22 @@ from gunicorn.app.base import BaseApplication
 
 from connections.broker import QUICK_QUEUE
 from hivehub.celery import app
-from pipelines.engine import leaving, presence
+from pipelines.engine import health, leaving, presence
 from pipelines.engine.dispatch import broker_queue
 
 FOR_WEB = ("hivehub.wsgi", "gunicorn.workers.gthread", "kombu.transport.redis")
 FOR_WORKERS = (
     *app.conf.include,
     "celery.apps.worker",
+    "billiard.popen_fork",
+    "billiard.sharedctypes",
+    "billiard.synchronize",
+    "celery.backends.base",
     "celery.concurrency.prefork",
+    "celery.events.dispatcher",
+    "celery.events.receiver",
     "celery.worker.consumer",
+    "cffi.cparser",
     "kombu.transport.redis",
     "pipelines.steps.transfer.running",
     "connections.connectors.mysql.source",
@@ -36,12 +43,14 @@ FOR_WORKERS = (
 
 def load(*modules: str) -> None:
     """Once, before forking, so that all processes share one copy and no Run or request waits for an import."""
+    gc.collect()  # what a migration left makes room for the imports
     # Imports make no garbage worth the time spent looking for it.
     gc.disable()
     for module in modules:
         import_module(module)
     import_module("pipelines.steps").step_kinds()
     import_module("connections.connectors.registry").all_connectors()
+    health.complaints()  # a first query fills Django's caches
     # Looking through what is loaded by now would copy it into each process.
     gc.freeze()
     gc.enable()

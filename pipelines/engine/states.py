@@ -23,10 +23,6 @@ NOT_ADMITTED = "its turn"
 _BUSY = (Status.QUEUED, Status.RUNNING)
 
 
-def lock(pipeline_id: int) -> None:
-    """Transactions take turns, so there is nothing left to lock."""
-
-
 def _with_run(step_run: StepRun) -> StepRun:
     step_run.run = rows.get(Run, step_run.run_id)
     step_run.run.version = _version(step_run.run.version_id)
