@@ -1,19 +1,28 @@
-"""`hivehub demo` in a home of its own, beside the one that the other tests use."""
+"""`hivehub demo` as users install it, in a home of its own beside the one that the other tests use."""
 
 import json
 import re
 import signal
 
 import psutil
+import pytest
 
 from hivehub import processes
+from tests.deployment.installing import OUTSIDE
+from tests.support import hub
+from tests.support.clusters import matrix
 from tests.support.hub import background, cli, is_healthy
 from tests.support.waiting import until
 
 
-def test_the_demo_works_listens_on_loopback_only_and_leaves_nothing_running(sandbox, tmp_path):
+@pytest.mark.parametrize("installed_from", ["wheel", matrix("git_url")])
+def test_the_demo_works_listens_on_loopback_only_and_leaves_nothing_running(
+    sandbox, tmp_path, installed_from, request, monkeypatch
+):
+    monkeypatch.setattr(hub, "HIVEHUB", str(request.getfixturevalue(installed_from) / "hivehub"))
+    monkeypatch.chdir(tmp_path)
     # Usual homes are under a hidden folder, or one with a space.
-    env, log = {"HIVEHUB_HOME": str(tmp_path / ".my home"), "HIVEHUB_BEELINE": ""}, tmp_path / "log"
+    env, log = {"HIVEHUB_HOME": str(tmp_path / ".my home"), "HIVEHUB_BEELINE": ""} | OUTSIDE, tmp_path / "log"
     with background("demo", "--port", processes.free_port(), log=log, env=env) as demo:
         until(lambda: "Ctrl-C" in log.read_text() or not processes.is_alive(demo), 400)
         greeting = re.search(r"ready at (\S+)\nSign in as admin with password \S+", log.read_text())
