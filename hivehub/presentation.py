@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
+from pipelines.drawing.bars import Bar
 from pipelines.durations import in_words
 from pipelines.models import Status
 from pipelines.results import as_text
@@ -31,6 +32,17 @@ def status_word(status: str) -> str:
 @register.simple_tag
 def status(status: str, word: str = "") -> str:
     return format_html('<span class="status {}">{}{}</span>', status, icon(status), word or status_word(status))
+
+
+@register.simple_tag
+def lane(bars: list[Bar]) -> str:
+    """Drawn here, since an Overview may have thousands."""
+
+    def drawn(bar: Bar) -> str:
+        rect = f'<rect class="bar {bar.status}" x="{bar.x}" width="{bar.width}" rx="2"><title>{escape(bar.title)}</title></rect>'
+        return f'<a href="{escape(bar.url)}" tabindex="-1">{rect}</a>' if bar.url else rect
+
+    return mark_safe("".join(map(drawn, bars)))
 
 
 @register.filter

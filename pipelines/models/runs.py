@@ -119,6 +119,8 @@ class Run(Timed):
         ordering = ["-id"]
         indexes = [
             models.Index(fields=["status", "pipeline"]),
+            models.Index(fields=["status", "id"]),
+            models.Index(fields=["trigger", "id"]),
             models.Index(fields=["pipeline", "interval_start"]),
             models.Index(fields=["created_at"]),
         ]

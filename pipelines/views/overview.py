@@ -1,10 +1,10 @@
 """The first page: trouble, then what runs, what is due and the last 24 hours."""
 
-from collections import defaultdict
 from datetime import timedelta
 
 from django.contrib.auth.decorators import login_not_required
-from django.db.models import Count
+from django.db.models import Count, Max, Min, TextField
+from django.db.models.functions import Cast, Left
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -86,12 +86,14 @@ def _checklist() -> list[tuple[str, bool, str]]:
 
 
 def _lanes(window: Window) -> dict[str, list[Bar]]:
-    """Runs that would be drawn on the same spot are drawn once, so a busy Pipeline costs no more than a quiet one."""
-    recent = Run.objects.filter(created_at__gte=window.start)
-    names = recent.order_by("pipeline__name").values_list("pipeline__name", flat=True).distinct()[:LANES]
-    lanes: dict[str, dict[tuple[int, str], Bar]] = defaultdict(dict)
-    found = recent.filter(pipeline__name__in=list(names))
-    for id, name, status, start, end in found.values_list("id", "pipeline__name", "status", "created_at", "ended_at"):
-        if (spot := (int(window.percent(start) * 2), status)) not in lanes[name]:
-            lanes[name][spot] = window.bar(start, end, status, f"Run {id}: {Status(status).label}", f"/runs/{id}/")
-    return {name: sorted(lanes[name].values(), key=lambda bar: bar.status != "succeeded") for name in sorted(lanes)}
+    """Runs that began in the same ten minutes are drawn as one, so a busy Pipeline costs no more than a quiet one."""
+    recent = Run.objects.filter(created_at__gte=window.start).order_by()
+    names = dict(Pipeline.objects.filter(id__in=recent.values("pipeline")).values_list("id", "name")[:LANES])
+    spots = recent.filter(pipeline__in=names).values(
+        "pipeline", "status", spot=Left(Cast("created_at", TextField()), 15)
+    )
+    lanes: dict[str, list[Bar]] = {name: [] for name in names.values()}
+    for spot in spots.annotate(last=Max("id"), start=Min("created_at"), end=Max("ended_at")):
+        title, url = f"Run {spot['last']}: {Status(spot['status']).label}", f"/runs/{spot['last']}/"
+        lanes[names[spot["pipeline"]]].append(window.bar(spot["start"], spot["end"], spot["status"], title, url))
+    return {name: sorted(bars, key=lambda bar: bar.status != Status.SUCCEEDED) for name, bars in lanes.items()}

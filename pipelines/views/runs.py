@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.contrib import messages
+from django.core.paginator import Page, Paginator
 from django.db.models import Case, Count, When
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -27,8 +28,7 @@ from pipelines.permissions import may_run
 from pipelines.steps.transfer.step import Transfer
 from pipelines.views.polling import paced, shared
 
-# Fewer while the page is redrawn several times a second.
-LISTED_ITEMS, LISTED_TABLES = 100, 1000
+LISTED_ITEMS = 100
 SHOWN_ROWS = 100
 
 
@@ -74,14 +74,15 @@ def _page(request: HttpRequest, run: Run, can_run: bool) -> dict[str, Any]:
     chosen = chosen_step(request, run)
     step_runs = list(run.step_runs.filter(key="").select_related("attempt").defer("attempt__packed_result"))
     focus = chosen or _most_telling(step_runs)
-    family = focus.parent or focus
+    page = _items_page(request, focus.parent or focus)
     return loads_of(run) | {
         "run": run,
         "chosen": chosen,
         "focus": focus,
         "attempts": focus.attempts.defer("packed_result").order_by("-number")[:20],
         "result": _shown_result(focus),
-        "rows": list(_step_rows(run, step_runs, family)),
+        "rows": list(_step_rows(run, step_runs, list(page))),
+        "page": page,
         "has_counts": any(step_run.step.kind == "transfer" for step_run in step_runs),
         "parameters": list(run.params.items()),
         "target": _published_table(focus),
@@ -132,19 +133,25 @@ def _shown_result(step_run: StepRun) -> dict[str, Any]:
     }
 
 
-def _step_rows(run: Run, step_runs: list[StepRun], opened: StepRun) -> Iterator[StepRow]:
-    window = Window(run.created_at, run.ended_at or timezone.now())
+def _items_page(request: HttpRequest, opened: StepRun) -> Page[int]:
+    """The ids of its items: those in trouble first, then those that run."""
     urgency = Case(When(status__in=flow.TROUBLE, then=0), When(status=Status.RUNNING, then=1), default=2)
-    items = run.step_runs.filter(parent=opened).select_related("attempt").defer("attempt__packed_result")
-    most = LISTED_ITEMS if run.is_active or opened.step.for_each else LISTED_TABLES
-    shown = [*step_runs, *sorted(items.order_by(urgency, "id")[:most], key=lambda item: item.id)]
+    ids = opened.items.order_by(urgency, "id").values_list("id", flat=True) if opened.step.has_items else []
+    return Paginator(ids, LISTED_ITEMS).get_page(request.GET.get("page"))
+
+
+def _step_rows(run: Run, step_runs: list[StepRun], item_ids: list[int]) -> Iterator[StepRow]:
+    window = Window(run.created_at, run.ended_at or timezone.now())
+    items = StepRun.objects.filter(id__in=item_ids).select_related("attempt").defer("attempt__packed_result")
+    shown = [*step_runs, *items]
+    for step_run in shown:
+        step_run.run = run
     attempts: dict[int, list[Attempt]] = {}
     for attempt in Attempt.objects.filter(step_run__in=shown).defer("packed_result"):
         attempts.setdefault(attempt.step_run_id, []).append(attempt)
     counts: dict[int, dict[str, int]] = {}
-    for parent, status, count in (
-        run.step_runs.exclude(key="").order_by().values_list("parent", "status").annotate(Count("id"))
-    ):
+    families = StepRun.objects.filter(parent__in=[step_run for step_run in step_runs if step_run.step.has_items])
+    for parent, status, count in families.order_by().values_list("parent", "status").annotate(Count("id")):
         counts.setdefault(parent, {})[status] = count
     position = {name: index for index, name in enumerate(run.version.definition.order)}
     for step_run in sorted(shown, key=lambda step_run: position[step_run.name]):
