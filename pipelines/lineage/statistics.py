@@ -29,14 +29,17 @@ def logged_rows(attempt: Attempt) -> dict[str, dict[str, int]]:
     return found
 
 
-def rows_now(hive: Connection, name: str) -> int | None:
-    """None unless Hive vouches for its statistics."""
+def rows_now(hive: Connection, name: str, is_after_transfer: bool) -> int | None:
+    """None unless Hive vouches for its statistics, or a transfer has just set those of its own table."""
     from connections.connectors.hive.catalog import HiveCatalog
+    from pipelines.transfer.plan import MARKER
 
     with suppress(Problem):
         if isinstance(connector := hive.connector(), HiveServer2):
             with connector.borrow() as session:
                 table = HiveCatalog(session).find(TableName.parse(name, ""))
-            if table and "BASIC_STATS" in table.properties.get("COLUMN_STATS_ACCURATE", ""):
+            facts = table.properties if table else {}
+            is_accurate = "BASIC_STATS" in facts.get("COLUMN_STATS_ACCURATE", "")
+            if table and (is_accurate or (is_after_transfer and MARKER in facts)):
                 return table.estimated_rows
     return None

@@ -8,7 +8,6 @@ from typing import Any
 
 from connections.connectors.errors import Problem
 from connections.connectors.hive.quoting import HQL, TableName
-from connections.connectors.storage.base import Storage
 from connections.models import Connection
 from pipelines.lineage import scripts
 from pipelines.lineage.flows import UNKNOWN, End, Flow
@@ -109,8 +108,7 @@ class Tracer:
     def _transfer(self, step: Transfer) -> Iterator[Flow]:
         source, target = step.source, step.target
         if self._hives.connection(target.connection) != self._hive:
-            file = getattr(target, "file", "")
-            end = End("file" if file else "table", target.connection, self._fill.shown(file or target.table))
+            end = End("file" if target.file else "table", target.connection, self._fill.shown(target.file or target.table))
             yield Flow([*self._table(source.table), *self._read_by(source.query)], end)
             return
         is_partial = step.mode == "replace_partitions" or (step.mode == "replace" and target.partition)
@@ -119,15 +117,10 @@ class Tracer:
         yield from scripts.flows_in_script(self._fill.sql(target.sql_after), self._database)
 
     def _origins(self, source: From) -> list[End]:
-        connection = self._hives.connection(source.connection)
-        if connection and issubclass(connection.connector_class, Storage):
-            files = getattr(source, "files", "")
-            return [
-                End("file", source.connection, self._fill.shown(f))
-                for f in ([files] if isinstance(files, str) else files)
-            ]
+        if source.files:
+            return [End("file", source.connection, self._fill.shown(source.files))]
         if source.query:
-            kind = connection.kind if connection else ""
+            kind = connection.kind if (connection := self._hives.connection(source.connection)) else ""
             names = scripts.tables_in_query(self._fill.sql(source.query), _DIALECTS.get(kind, kind))
             found = [End("table", source.connection, name.replace(UNKNOWN, "*")) for name in names]
             return found or [End("query", source.connection, "A query")]

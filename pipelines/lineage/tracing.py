@@ -17,7 +17,7 @@ from pipelines import permissions
 from pipelines.lineage import backlog, links, loads, statistics
 from pipelines.lineage.hives import Hives
 from pipelines.lineage.steps import Filler, Tracer, hive_of
-from pipelines.models import Attempt, Load, Pipeline, Run, Status, TracedVersion
+from pipelines.models import Attempt, Load, Pipeline, Status, StepRun, TracedVersion
 from pipelines.steps.transfer import requests
 from pipelines.steps.transfer.step import Transfer
 from pipelines.templating import scope
@@ -33,7 +33,7 @@ _tracing = threading.Lock()
 class Fresh(NamedTuple):
     load: Load
     through: Connection
-    run: Run
+    step_run: StepRun
 
 
 def catch_up() -> None:
@@ -97,14 +97,14 @@ def _trace_attempt(attempt: Attempt, hives: Hives) -> list[Fresh]:
             links.store(flows, hive, run.pipeline_id, step_run.name, attempt.ended_at)
         for name, load in made:
             loads.store(load, name, hive)
-    return [Fresh(load, through, run) for _, load in made]
+    return [Fresh(load, through, step_run) for _, load in made]
 
 
-def _ask_for_total(load: Load, through: Connection, run: Run) -> None:
+def _ask_for_total(load: Load, through: Connection, step_run: StepRun) -> None:
     if load.total is not None or timezone.now() - load.at > STILL_TRUE:
         return
-    with permissions.acting_for(run):
-        total = statistics.rows_now(through, load.table.name)
+    with permissions.acting_for(step_run.run):
+        total = statistics.rows_now(through, load.table.name, isinstance(step_run.step, Transfer))
     writers = load.table.links.filter(
         is_feed=True, pipeline=OuterRef("step_run__run__pipeline"), step=OuterRef("step_run__name")
     )

@@ -122,7 +122,8 @@ class Run(Timed):
             models.Index(fields=["status", "id"]),
             models.Index(fields=["trigger", "id"]),
             models.Index(fields=["pipeline", "interval_start"]),
-            models.Index(fields=["created_at"]),
+            models.Index(fields=["created_at", "status", "pipeline"]),
+            models.Index(fields=["status", "created_at"]),
         ]
         constraints = [
             models.UniqueConstraint(

@@ -56,7 +56,8 @@ class Filters(forms.Form):
             and (_moment(asked["since"], time.min), _moment(asked["until"], time.max)),
             "created_at__gte": asked["hours"] and timezone.now() - timedelta(hours=asked["hours"]),
         }
-        return Run.objects.filter(**{name: value for name, value in conditions.items() if value})
+        runs = Run.objects.filter(**{name: value for name, value in conditions.items() if value})
+        return runs.order_by("-created_at") if asked["since"] or asked["until"] or asked["hours"] else runs
 
 
 def _moment(day: date | None, of_day: time) -> datetime:

@@ -39,7 +39,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     failing = latest.select_related("pipeline").filter(status=Status.FAILED) | runs.filter(
         status=Status.NEEDS_ATTENTION
     )
-    recent = Run.objects.filter(created_at__gte=window.start).order_by()
+    recent = Run.objects.filter(status__in=[Status.SUCCEEDED, Status.FAILED], created_at__gte=window.start).order_by()
     upcoming = Pipeline.objects.exclude(next_run_at=None).order_by("next_run_at")
     context = {
         "complaints": health.complaints(),

@@ -125,6 +125,18 @@ def test_each_of_many_tables_has_its_own_page_and_chunks_are_one_load(hub, trace
     assert history(traced(table)) == [("replace", 20, 20)]
 
 
+def test_files_and_other_databases_are_feeds_and_readers(hub, traced, web, tmp_path, table):
+    (tmp_path / "in.csv").write_text("id\n1\n2\n")
+    folder, postgres = connect(str(tmp_path)), connect("postgresql://reader@127.0.0.1:1/shop")
+    save({"query": copy({"connection": postgres, "query": 'SELECT id::int FROM sales."Orders"'}, table)})
+    out = export(table, {"connection": folder, "file": "out_{{ ds }}.csv"}, after="in")
+    run = hub.succeed({"in": copy({"connection": folder, "files": "in*.csv"}, table), "out": out})
+    found = traced(table)
+    assert links(found, True) == {"query": ["sales.Orders"], "in": ["in*.csv"]}
+    assert (links(found, False), history(found)) == ({"out": [f"out_{run.ds}.csv"]}, [("replace", 2, 2)])
+    assert f"on {postgres}" in web.get(found.get_absolute_url()).text
+
+
 def test_rows_that_were_published_count_once_though_the_step_failed_after(hub, traced, source, hive, table):
     run = hub.run(copy(table, {"table": table, "sql_after": f"DESCRIBE {table}_later"}))
     assert run.status == "failed" and history(traced(table)) == [("replace", 20, 20)]
