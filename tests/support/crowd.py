@@ -50,7 +50,7 @@ def _add_runs(pipelines, count):
     for age in range(count, 0, -1):
         for place, pipeline in enumerate(pipelines):
             start = now - EVERY * (age - place / len(pipelines)) - timedelta(minutes=5)
-            status = "succeeded" if (age + place) % 20 else "failed"
+            status = "failed" if (age + place) % 20 == 2 else "succeeded"
             times = [stored(start)] * 4 + [stored(start + timedelta(seconds=40))]
             rows.append((pipeline.id, pipeline.current_id, status, "schedule", *times))
     times = ("created_at", "started_at", "interval_start", "interval_end", "ended_at")
