@@ -788,11 +788,23 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="run",
+            index=models.Index(fields=["status", "id"], name="pipelines_r_status_b8a9ee_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(fields=["trigger", "id"], name="pipelines_r_trigger_db5054_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
             index=models.Index(fields=["pipeline", "interval_start"], name="pipelines_r_pipelin_316d69_idx"),
         ),
         migrations.AddIndex(
             model_name="run",
-            index=models.Index(fields=["created_at"], name="pipelines_r_created_9055e4_idx"),
+            index=models.Index(fields=["created_at", "status", "pipeline"], name="pipelines_r_created_24c471_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(fields=["status", "created_at"], name="pipelines_r_status_ab5219_idx"),
         ),
         migrations.AddConstraint(
             model_name="run",
