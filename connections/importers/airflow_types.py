@@ -1,6 +1,7 @@
 """What each of Airflow's hooks makes of a connection, where that differs from what a Connector reads in a URI."""
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -98,6 +99,8 @@ def _hive_cli(fields: Fields, scheme: str, found: Found) -> None:
         _flag(uri, "high_availability", found),
     )
     uri.options |= {"use_beeline": str(use_beeline), "high_availability": str(is_spread)}
+    # An unknown word is reported as it is written, and this one holds a password.
+    uri.options["hive_cli_params"] = re.sub(r"(?<!\S)-p\s*\S+", "-p", uri.take("hive_cli_params"))
     if not use_beeline:
         found.notes.append("Without use_beeline it runs the hive command on the worker, as Airflow does.")
     if is_spread and uri.get("auth").lower() in ("kerberos", "gssapi"):

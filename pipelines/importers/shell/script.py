@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 
 from connections.connectors.errors import Problem
 from pipelines.importers.shell.grammar import Arm, Branch, Chain, Command, Function, Group, Loop, Node, Parser
-from pipelines.importers.shell.holes import has_hole, sole_expression
+from pipelines.importers.shell.holes import has_hole, hole, sole_expression
 from pipelines.importers.shell.values import Values
 from pipelines.importers.shell.words import Lexer, Part, Token
 from pipelines.importers.texts import DEEPEST
@@ -35,6 +35,10 @@ class Call:
 
 class _Leave(Exception):
     """exit, return, break or continue."""
+
+    def __init__(self, command: str, succeeds: bool) -> None:
+        super().__init__(command)
+        self.succeeds = succeeds
 
 
 class Script:
@@ -115,7 +119,7 @@ class Script:
 
     def _forget(self, outcomes: list[dict[str, list[str]]], line: int) -> None:
         before = self.values.variables
-        for name in {name for after in outcomes for name in after if after[name] != before.get(name)}:
+        for name in {name for after in outcomes for name in after if after[name] != before.get(name)} - {"?"}:
             before[name] = [self.values.ask(name, f"${name}, which depends on the condition on line {line}")]
 
     def _chain(self, chain: Chain) -> Truth:
@@ -203,10 +207,11 @@ class Script:
             return True
         start = next((at for at, token in enumerate(tokens) if not self._assign(token, command)), len(tokens))
         words = self.values.words(tokens[start:])
-        if words[:1] == ["!"]:
-            truth = self._run(words[1:], command.line)
-            return self._negated(truth)
-        return self._run(words, command.line)
+        is_negated = words[:1] == ["!"]
+        truth = self._run(words[is_negated:], command.line)
+        truth = self._negated(truth) if is_negated else truth
+        self.values.variables["?"] = [hole(f"0 if {truth} else 1") if isinstance(truth, str) else str(int(not truth))]
+        return truth
 
     @staticmethod
     def _negated(truth: Truth) -> Truth:
@@ -231,7 +236,7 @@ class Script:
         if program in self._functions:
             return self._call(self._functions[program], arguments)
         if program in ("exit", "return", "break", "continue"):
-            raise _Leave(program)
+            raise _Leave(program, arguments in ([], ["0"]))
         if program == "eval":
             # The words are read again as a script, on paper like the rest.
             return self._block(Parser(Lexer(" ".join(arguments), line).tokens()).block())
@@ -256,7 +261,7 @@ class Script:
         except _Leave as leave:
             if str(leave) != "return":
                 raise
-            return True
+            return leave.succeeds
         finally:
             self.values.arguments = outer
 

@@ -15,7 +15,6 @@ _OPERATION = re.compile(r":?[-=?+]|\^\^|,,|")
 class Values:
     def __init__(self, answers: Mapping[str, str], look_into: Callable[[list[Token]], None]) -> None:
         self._answers, self._look_into, self._spent = answers, look_into, 0
-        # Each Step runs only once the one before it has succeeded.
         self.variables: dict[str, list[str]] = {"?": ["0"], "CONDITIONS": ["$CONDITIONS"]}
         # Those of the function that is being called. None: the script's own.
         self.arguments: list[str] | None = None

@@ -18,6 +18,7 @@ _OPERATOR = re.compile(r"\d{0,2}(?:<<<|<<-?|>>|>&|<&|>\||[<>])|&>>?|;;|&&|\|\||[
 _ENDS_A_WORD = " \t\xa0\n;&|()<>"
 _BARE = re.compile(r"""[^ \t\xa0\n;&|()<>\\'"`$}]+|.""", re.DOTALL)
 _IN_QUOTES = re.compile(r'[^\\"`$}]+|.', re.DOTALL)
+_URL = re.compile(r"([\w-]{1,100}=)?jdbc:")
 _URL_OPTION = re.compile(r"[&;](?=[A-Za-z][\w.]*=)")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!-]")
 _BRACED_NAME = re.compile(r"[#!]?(?:[A-Za-z0-9_]+(?:\[[^\]\n]{0,100}\])?|[@*?$])|#")
@@ -60,7 +61,7 @@ class Lexer:
         return self._first_line + bisect(self._breaks, self._at)
 
     def _take(self, pattern: re.Pattern[str] | str) -> re.Match[str] | None:
-        if found := re.compile(pattern).match(self._text, self._at):
+        if found := (re.compile(pattern) if isinstance(pattern, str) else pattern).match(self._text, self._at):
             self._at = found.end()
         return found
 
@@ -106,7 +107,7 @@ class Lexer:
 
     def _parts(self, stops: str, is_quoted: bool = False) -> list[Part]:
         parts: list[Part] = []
-        is_url = stops == _ENDS_A_WORD and bool(re.compile(r"([\w-]+=)?jdbc:").match(self._text, self._at))
+        is_url = stops == _ENDS_A_WORD and bool(_URL.match(self._text, self._at))
         while self._at < len(self._text):
             self._count()
             # A shell would end the command there, which nobody who leaves a URL unquoted means.
@@ -119,6 +120,8 @@ class Lexer:
         return parts
 
     def _next_parts(self, is_quoted: bool) -> list[Part]:
+        if self._text[self._at] not in "\\\"'`$":
+            return [self._plain(is_quoted)]
         if self._take(r"\\\n" if is_quoted else _CONTINUATION):
             return []
         if escaped := self._take(r'\\([$`"\\])' if is_quoted else r"\\(.)"):

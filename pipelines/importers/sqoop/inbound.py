@@ -10,6 +10,7 @@ from connections.connectors.errors import Problem
 from connections.connectors.hive.quoting import plain_name
 from pipelines.importers.shell.holes import has_hole, without_holes
 from pipelines.importers.sqoop.translation import Translation, hive_table, split_partition
+from pipelines.schema import as_list
 from pipelines.steps.transfer.step import Cast
 
 MOST_READERS = 16
@@ -70,6 +71,10 @@ class Import(Translation):
             self.target["location"] = options.take("external-table-dir")
         self._format("")
         self._creation("create-hive-table")
+        self.notes.append(
+            "A table that Sqoop made has DOUBLE for DECIMAL, and BOOLEAN for TINYINT(1). The Run names such a column, "
+            "and `cast` lets it in. A new table gets exact types."
+        )
 
     def _hcatalog(self, table: str) -> None:
         options = self.options
@@ -79,9 +84,17 @@ class Import(Translation):
         if self.step["mode"] == "replace":
             self.notes.append("The table's rows are replaced, and its definition is kept.")
         self.target["partition"] = self.partition(is_hcatalog=True)
+        self._dynamic_partitions(table)
         self._stanza(options.take("hcatalog-storage-stanza"))
         self._creation("create-hcatalog-table")
         options.take("hcatalog-external-table")
+
+    def _dynamic_partitions(self, table: str) -> None:
+        """HCatalog takes them from the table, which an import does not look at."""
+        if "create-hcatalog-table" not in self.options and self.step["mode"] == "append" and table != "{table}":
+            name = f"partition_by_{without_holes(table)}".rstrip("_")
+            answer = self.ask(name, "If the Hive table is partitioned by columns of the source, their names")
+            self.target["partition_by"] = [] if has_hole(answer) else as_list(answer)
 
     def _creation(self, flag: str) -> None:
         if self.options.take(flag):
