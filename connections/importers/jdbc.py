@@ -8,6 +8,7 @@ from connections.connectors.uris import Uri
 from connections.importers.found import Found
 
 _MYSQL_VARIANT = re.compile(r"jdbc:(?:mysql|mariadb)(:[a-z]+)?://", re.IGNORECASE)
+_ORACLE = re.compile(r"jdbc:oracle:thin:@(?://)?([\w.-]+(?::\d+)?)([:/])([\w.$-]+)", re.IGNORECASE)
 _JAVA_STORE = "It concerns a Java key store. Upload the certificates, as PEM text, in the Connection's form."
 _REASONS = {
     "HiveHub always speaks utf8mb4, which holds every character.": ("charset", "characterEncoding", "useUnicode"),
@@ -33,10 +34,7 @@ def read(url: str, name: str = "") -> Found:
     found = Found(name or "url", is_unnamed=not name)
     with found.reading():
         fill(parse(url, found), found, "hiveserver2")
-        assert found.connector
         found.name = name or suggested_name(found)
-        if "password" not in found.settings and found.connector.applies("password", found.settings):
-            found.asks = [setting for setting in ("user", "password") if setting not in found.settings]
     return found
 
 
@@ -47,6 +45,8 @@ def suggested_name(found: Found) -> str:
 
 def parse(url: str, found: Found) -> Uri:
     url = url.strip().strip("'\"")
+    if oracle := _ORACLE.fullmatch(url):
+        return uris.parse(f"oracle://{oracle[1]}{'/' if oracle[2] == ':' else '?service_name='}{oracle[3]}")
     if not re.match(r"jdbc:[a-z0-9:]+://", url, re.IGNORECASE):
         raise Problem("HiveHub reads JDBC URLs such as jdbc:mysql://host:3306/database or jdbc:hive2://host:10000.")
     uri = uris.parse(_MYSQL_VARIANT.sub("jdbc:mysql://", url, count=1))
@@ -60,3 +60,5 @@ def fill(uri: Uri, found: Found, prefer: str = "") -> None:
     for why, options in _REASONS.items():
         found.leave(uri, why, *options)
     found.fill(uri, prefer)
+    if found.connector and "password" not in found.settings and found.connector.applies("password", found.settings):
+        found.asks = [setting for setting in ("user", "password") if setting not in found.settings]

@@ -72,7 +72,7 @@ class Saver:
         numbers = count(2)
         for one in (one for one in found if one.is_unnamed):
             if twin := next((known for known in self._existing.values() if self._is_same(one, known)), None):
-                one.name, one.asks = twin.name, []
+                one.name = twin.name
                 continue
             stem = one.name
             while one.name.lower() in taken:
@@ -99,14 +99,21 @@ class Saver:
 
     def save(self, found: Found) -> Entry:
         entry = Entry(found.name, "Connection", left_out=found.left_out, notes=found.notes)
+        known = self._existing.get(found.name.lower())
         try:
-            if found.refusal or not found.connector:
+            if found.refusal or not (kind := found.connector):
                 raise Problem(found.refusal)
-            entry.described, entry.questions = found.connector.label, self._ask(found, found.connector)
-            connection, entry.outcome = self._store(found, found.connector)
+            entry.described = kind.label
+            if known and self._is_same(found, known):
+                # It may have been imported before anyone had typed its password.
+                is_waiting = not known.sealed_secrets and not known.secret_sources
+                found.settings, found.asks = known.settings | found.settings, found.asks if is_waiting else []
+                may_change = is_waiting or self._replace
+            else:
+                may_change = self._replace
+            entry.questions = self._ask(found, kind)
+            connection, entry.outcome = self._store(found, kind, known, may_change)
             entry.described += f" at {connection.address}"
-            if entry.outcome == "unchanged":
-                entry.questions = [question for question in entry.questions if question.key in self._answers]
         except Problem as problem:
             entry.problem = problem.message
         return entry
@@ -122,17 +129,17 @@ class Saver:
                 self.answered.add(key)
         return questions
 
-    def _store(self, found: Found, kind: type[Connector]) -> tuple[Connection, Outcome]:
-        known = self._existing.get(found.name.lower())
+    def _store(
+        self, found: Found, kind: type[Connector], known: Connection | None, may_change: bool
+    ) -> tuple[Connection, Outcome]:
         if known and self._is_same(found, known):
             return known, "unchanged"
         if found.name.lower() in self._saved:
             raise Problem("An earlier one in the file has this name, but for its letter case or odd signs. Rename one.")
-        if known and not self._replace:
+        if known and not may_change:
             raise Problem("Another Connection has this name. Rename one, or choose to replace it.")
         if problem := found.problem:
             raise Problem(problem)
-        permissions.check_settings(self._user, kind, found.settings)
         # No other tool knows of a tunnel or a storage.
         links = {name: other for name in kind.links() if known and (other := known.settings.get(name))}
         connector = build_connector(kind, known.name if known else found.name, links | found.settings)

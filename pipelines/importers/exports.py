@@ -10,8 +10,10 @@ from connections.connectors.errors import Problem
 from pipelines import yaml_files
 from pipelines.importers.texts import DEEPEST, LARGEST_FILE, MOST_ENTRIES
 
-_ASSIGNED = r"[ \t]*(?:(?:export|declare -x|ENV|-)[ \t]+)?(?P<name>[^\s=#{\"'][^\s=]{0,250})[ \t]*=[ \t]*"
-_QUOTED = r"""(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|\\')++"""
+_ASSIGNED = (
+    r"[ \t]*(?:(?:export|declare -x|ENV|-)[ \t]+)?(?![^\s=]{0,250}://)(?P<name>[^\s=#{\"'][^\s=]{0,250})[ \t]*=[ \t]*"
+)
+_QUOTED = r"""(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|\\'){1,1000}+"""
 _LINE = re.compile(rf"(?s){_ASSIGNED}(?:(?P<quoted>{_QUOTED})[ \t;]*(?:#[^\n]*)?(?=\n|\Z)|(?P<plain>[^\n]*))|[^\n]+")
 _LISTS = {"connections": ("conn_id", "connection_id"), "variables": ("key",)}
 

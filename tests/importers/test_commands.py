@@ -6,7 +6,7 @@ from tests.support.hub import cli
 
 
 def test_an_imported_connection_works(hub, sandbox, name):
-    text = f"AIRFLOW_CONN_{name.upper()}={sandbox.addresses()['mysql']}?cursor=dictcursor\nAIRFLOW_CONN_X=mongo://h"
+    text = f"AIRFLOW_CONN_{name.upper()}={sandbox.addresses()['mysql']}&cursor=dictcursor\nAIRFLOW_CONN_X=mongo://h"
     imported = cli("connections", "import", "-", stdin=text)
     assert imported.returncode == 0 and f"Connection {name}: created" in imported.stdout
     assert "Not carried over: cursor." in imported.stdout and "Connection x: skipped" in imported.stdout

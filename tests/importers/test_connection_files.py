@@ -75,7 +75,7 @@ def test_one_that_is_here_is_kept_unless_it_is_to_be_replaced():
 
 
 def test_those_that_cannot_be_saved_do_not_stop_the_others():
-    text = f"a/b={URI}\nA_B=mysql://u@other\nmongo=mongo://h\naws_default=aws://id:key@\nstray words\n"
+    text = f"a/b={URI}\nA_B=mysql://u@other\nmongo=mongo://h\naws_default=aws://id:key@\nmysql://u:pw@h?a=b\n"
     report = import_connections(text, "the tests", replace=True)
     renamed, clash, mongo, aws = report.entries
     assert (renamed.name, renamed.outcome, report.ignored) == ("a_b", "created", ["line 5, which is no NAME=VALUE"])
@@ -103,6 +103,7 @@ def test_jdbc_urls_get_names_and_are_not_added_twice():
         jdbc:mysql:loadbalance://a:3307,b/shop?useSSL=false&amp;user=etl&amp;serverTimezone=UTC
         jdbc:sqlserver://ms:1434;databaseName=erp;user=sa;password={a;b}}@c}
         jdbc:mysql://db/shop?user=etl&password=k&canary
+        jdbc:oracle:thin:@//ora:1521/sales
     """
     entries = import_connections(text, "the tests").entries
     assert [(entry.name, sorted(entry.left_out)) for entry in entries[:4]] == [
@@ -114,8 +115,9 @@ def test_jdbc_urls_get_names_and_are_not_added_twice():
     assert settings("hiveserver2_default")["zookeeper"] == "zk1:2181, zk2:2181"
     assert {"user": "me@x.org", "password": "p@ss", "transport": "http"}.items() <= settings("hiveserver2_2").items()
     assert (settings("mysql_shop")["tls"], settings("sqlserver_erp")["password"]) == ("disabled", "a;b}@c")
+    assert settings(entries[5].name)["options"] == {"service_name": "sales"}
     assert "Percent-encode" in entries[4].problem and "canary" not in repr(entries)
-    assert list(outcomes(text).values()) == ["unchanged"] * 4 + ["skipped"]
+    assert list(outcomes(text).values()) == ["unchanged"] * 4 + ["skipped", "unchanged"]
 
 
 def site(properties):

@@ -244,6 +244,14 @@ def test_a_login_is_shared_only_with_the_same_login():
     assert Connection.objects.get(name="mysql_shop").secrets == {"password": PASSWORD}
 
 
+def test_a_password_can_be_given_at_a_second_import():
+    script = ORDERS.replace(f"--password '{PASSWORD}'", "-P")
+    imported(script)
+    imported(script, answers={"mysql_shop.password": PASSWORD})
+    assert Connection.objects.get(kind="mysql").secrets == {"password": PASSWORD}
+    assert not import_sqoop(script, "the tests", answers={"mysql_shop.host": "other"}).has_saved
+
+
 def test_the_target_is_the_hive_that_is_named():
     script = f"{ORDERS} --hs2-url jdbc:hive2://other:10000/default --hs2-user etl"
     targets = [imported(script, hive=hive)[0]["steps"]["orders"]["target"] for hive in ("", "hiveserver2_default")]

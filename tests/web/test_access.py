@@ -68,11 +68,13 @@ API = {
         POST /runs, POST /runs/{id}/cancel, POST /runs/{id}/retry, POST /runs/{id}/resolve, POST /runs/{id}/mark,
         POST /runs/{id}/undo, POST /runs/{id}/compare, POST /watermarks/{id}""",
     Role.EDITOR: """
+        POST /imports/connections, POST /imports/sqoop,
         POST /apply, POST /query, GET /pools, GET /variables,
         POST /connections, DELETE /connections/{name}, POST /connections/{name}/test,
         POST /pipelines, PUT /pipelines/{name}, DELETE /pipelines/{name},
         POST /pipelines/{name}/versions/{number}/restore""",
     Role.ADMIN: """
+        POST /imports/variables,
         PUT /pools/{name}, DELETE /pools/{name}, PUT /variables/{name}, DELETE /variables/{name},
         PUT /connections/{name}/groups,
         GET /audit, GET /groups, POST /groups, DELETE /groups/{id}, POST /tokens,

@@ -15,8 +15,10 @@ from pipelines.importers.shell.words import Lexer, Part, Token
 from pipelines.importers.texts import DEEPEST
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(\+?)=")
+_WORD = re.compile(r"[\w.-]+")
 _DECLARATIONS = ("export", "local", "readonly", "declare", "typeset")
 _HARMLESS = ("echo", "printf", "set", "cd", "date", "wait", ":", "true", "umask", "tee", "unset")
+_TOO_DEEP = f"The script's functions and loops go more than {DEEPEST} levels deep. Simplify it."
 _COMPARISONS: dict[str, Callable[[int, int], bool]] = {
     f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")
 }
@@ -54,8 +56,11 @@ class Script:
         parser = Parser(Lexer(text).tokens())
         nodes = parser.block()
         self._unreached = {id(command): command for command in parser.commands}
-        with suppress(_Leave):
-            self._block(nodes)
+        try:
+            with suppress(_Leave):
+                self._block(nodes)
+        except RecursionError:
+            raise Problem(_TOO_DEEP) from None
 
     @property
     def unreached(self) -> list[Call]:
@@ -73,7 +78,7 @@ class Script:
         self._depth += 1
         try:
             if self._depth > DEEPEST:
-                raise Problem(f"The script's functions and loops go more than {DEEPEST} levels deep. Simplify it.")
+                raise Problem(_TOO_DEEP)
             self.values.spend(100)
             return [True, *map(self._node, nodes)][-1]
         finally:
@@ -109,6 +114,7 @@ class Script:
     def _under(self, conditions: list[str], body: list[Node], line: int) -> dict[str, list[str]]:
         """Follows commands that may or may not run, and returns the variables as they leave them."""
         outer, self._conditions = self._conditions, self._conditions + conditions
+        self.values.spend(sum(map(len, self._conditions)))
         with self._apart():
             try:
                 self._block(body)
@@ -142,13 +148,24 @@ class Script:
     def _branch(self, branch: Branch) -> None:
         subject = self.values.text(branch.subject.parts, branch.subject.line) if branch.subject else None
         guesses, earlier, outcomes = self._guesses, list[str](), []
+        # Arms that name different words exclude each other by themselves.
+        words = [self.values.text(pattern.parts, arm.line) for arm in branch.arms for pattern in arm.patterns]
+        are_apart = len(set(words)) == len(words) and all(
+            map(_WORD.fullmatch, words[:-1] if words[-1:] == ["*"] else words)
+        )
         for arm in branch.arms:
             truth = self._block(arm.test) if subject is None else self._matches(subject, arm)
             if truth is True and not earlier:
                 self._guessed(arm.body, self._guesses > guesses)
                 return
             if truth:
-                outcomes.append(self._under(earlier + ([] if truth is True else [truth]), arm.body, arm.line))
+                outcomes.append(
+                    self._under(
+                        earlier if truth is True else [truth] if words and are_apart else [*earlier, truth],
+                        arm.body,
+                        arm.line,
+                    )
+                )
                 if truth is True:
                     break
                 earlier.append(f"not {truth}")
@@ -158,7 +175,7 @@ class Script:
         patterns = [self.values.text(pattern.parts, arm.line) for pattern in arm.patterns]
         if "*" in patterns or not any(map(has_hole, [subject, *patterns])):
             return any(fnmatchcase(subject, pattern) for pattern in patterns)
-        if (expression := sole_expression(subject)) and all(re.fullmatch(r"[\w.-]+", one) for one in patterns):
+        if (expression := sole_expression(subject)) and all(map(_WORD.fullmatch, patterns)):
             return f"{expression} in {patterns}"
         return self._unknown(arm.line)
 
@@ -201,6 +218,7 @@ class Script:
     def _command(self, command: Command) -> Truth:
         self._unreached.pop(id(command), None)
         tokens = command.words
+        self.values.spend(10 * len(tokens))
         if tokens and tokens[0].bare in _DECLARATIONS:
             for token in tokens[1:]:
                 self._assign(token, command)
@@ -239,7 +257,8 @@ class Script:
             raise _Leave(program, arguments in ([], ["0"]))
         if program == "eval":
             # The words are read again as a script, on paper like the rest.
-            return self._block(Parser(Lexer(" ".join(arguments), line).tokens()).block())
+            self.values.spend(50 * len(text := " ".join(arguments)))
+            return self._block(Parser(Lexer(text, line).tokens()).block())
         if program in ("[", "[[", "test"):
             return self._test(arguments[: None if program == "test" else -1], line)
         if program == "shift" and self.values.arguments is not None:

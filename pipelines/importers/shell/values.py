@@ -70,6 +70,7 @@ class Values:
         return values
 
     def _output(self, part: Part, line: int, name: str) -> str:
+        self.spend(sum(10 + 10 * len(token.parts) for token in part.tokens))
         is_date = part.tokens and part.tokens[0].bare.endswith("date") and all(token.parts for token in part.tokens)
         if is_date and (day := dates.translate(self.words(part.tokens[1:]))):
             return day

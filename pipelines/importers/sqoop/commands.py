@@ -73,6 +73,8 @@ class Commands:
             if not rest or rest[0] not in TOOLS or rest[0] == "job":
                 raise Problem("After “job --create NAME --” it needs import, import-all-tables or export.")
             options = parse(rest[1:])
+            if (earlier := self._jobs.get(name)) and all(command.job != name for command in self.found):
+                self.left_out[f"line {earlier.call.line}: sqoop job"] = "A later job takes its name before it runs."
             self._jobs[name] = Command(call, rest[0], replace(options, values=own.values | options.values), name)
         elif job := self._jobs.get(name := own.take("exec")):
             values = own.values | job.options.values | parse(rest).values

@@ -70,7 +70,7 @@ def _steps(commands: list[Understood], hive: str) -> dict[str, dict[str, Any]]:
     for one in commands:
         label, conditions, step = _free(one.name, steps), one.command.call.conditions, _connected(one, hive)
         steps[label] = _pruned({"kind": step["kind"], "after": after, "when": " and ".join(conditions)}) | step
-        after = [*after, label] if conditions else [label]
+        after = [*after[:1], label] if conditions else [label]
     return steps
 
 
