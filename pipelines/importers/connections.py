@@ -81,8 +81,8 @@ class Saver:
 
     def _is_same(self, found: Found, known: Connection) -> bool:
         """In all that the other tool says. What was added here, such as a storage or a password, does not count."""
-        if found.connector is not known.connector_class or (
-            self._user and not permissions.is_let_in(self._user, known)
+        if found.connector is not known.connector_class or permissions.refusal(
+            permissions.check_groups, self._user, known
         ):
             return False
         if any(
