@@ -185,6 +185,9 @@ def test_an_upgrade_backs_up_first_and_an_older_hivehub_refuses(new_home):
         """
     )
     assert "older HiveHub" in home.ask("doctor").stdout and not (home.folder / "backups").exists()
+    (in_the_way := home.folder / "backups").touch()
+    assert "backups" in home.refusal("variables", "list") and "older HiveHub" in home.ask("doctor").stdout
+    in_the_way.unlink()
     assert "word" in home("variables", "list")
     [file] = (home.folder / "backups").glob("before-upgrade-*.zip")
     with zipfile.ZipFile(file) as archive:

@@ -2,11 +2,10 @@
 
 import json
 import socket
-import urllib.error
-import urllib.request
 from datetime import timedelta
 
 import pytest
+import urllib3
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -16,6 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from accounts import tokens
 from accounts.models import User
 from hivehub import processes
+from hivehub.sandbox import downloads
 from pipelines.engine import chores, health, monitor
 from pipelines.models import StepRun
 from pipelines.models.upkeep import Chore
@@ -25,10 +25,11 @@ from tests.support.waiting import until
 
 
 def scrape(url, token):
-    request = urllib.request.Request(f"{url}/metrics", headers={"Authorization": f"Bearer {token}"})
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as answer:
-        families = text_string_to_metric_families(answer.read().decode())
-        return {(s.name.removeprefix("hivehub_"), *s.labels.values()): s.value for f in families for s in f.samples}
+    answer = urllib3.request("GET", f"{url}/metrics", headers={"Authorization": f"Bearer {token}"})
+    if answer.status != 200:
+        return answer.status
+    families = text_string_to_metric_families(answer.data.decode())
+    return {(s.name.removeprefix("hivehub_"), *s.labels.values()): s.value for f in families for s in f.samples}
 
 
 def test_metrics_count_what_workers_did_and_outlast_the_runs(hub, table, name):
@@ -51,8 +52,7 @@ def test_metrics_count_what_workers_did_and_outlast_the_runs(hub, table, name):
 
 def test_metrics_are_not_public_and_take_the_same_queries_however_many_pipelines(hub, web):
     assert Client().get("/metrics").status_code == 401
-    with pytest.raises(urllib.error.HTTPError, match="401"):
-        scrape(hub.url, "hivehub_wrong")
+    assert scrape(hub.url, "hivehub_wrong") == 401
     counts = []
     for _ in range(2):
         hub.succeed(value("1"))
@@ -117,3 +117,25 @@ def test_the_doctor_explains_what_keeps_hivehub_from_starting(new_home):
     for file in home.folder.glob("hivehub.sqlite3*"):
         file.write_bytes(b"no database" * 100)
     assert "cannot be read" in home.ask("doctor").stdout
+
+
+@pytest.mark.matrix
+def test_prometheus_scrapes_with_a_token(hub, name, tmp_path):
+    programs, port = downloads.conda_environment("prometheus", ["prometheus"]) / "bin", processes.free_port()
+    pipeline = hub.succeed(value("1")).pipeline
+    (tmp_path / "token").write_text(tokens.create(User.objects.create_user(name), "prometheus", "tester") + "\n")
+    job = {"job_name": "hivehub", "scrape_interval": "3s", "authorization": {"credentials_file": "token"}}
+    job["static_configs"] = [{"targets": [hub.url.removeprefix("http://")]}]
+    (tmp_path / "prometheus.yml").write_text(json.dumps({"scrape_configs": [job]}))
+    argv = [str(programs / "prometheus"), f"--web.listen-address=127.0.0.1:{port}"]
+    prometheus = processes.Program("Prometheus", argv, tmp_path / "prometheus.log").start()
+    query = {"query": f'sum(hivehub_runs_total{{pipeline="{pipeline}"}})'}
+
+    def results():
+        answer = urllib3.request("GET", f"http://127.0.0.1:{port}/api/v1/query", fields=query)
+        return answer.status == 200 and answer.json()["data"]["result"]
+
+    try:
+        assert until(lambda: processes.is_listening(port) and results(), 60)[0]["value"][1] == "1"
+    finally:
+        processes.stop([prometheus])
