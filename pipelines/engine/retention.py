@@ -34,7 +34,7 @@ from pipelines.models import (
 )
 from pipelines.models.upkeep import PastRun, Process
 
-BATCH = 200
+BATCH = 100
 LONGEST_PAUSE_SECONDS = 0.2
 TURN_SECONDS = 20
 EVERY = timedelta(hours=6)
