@@ -48,7 +48,7 @@ class UserManager(auth.UserManager["User"]):
     def create_superuser(
         self, username: str, email: str | None = None, password: str | None = None, **more: Any
     ) -> User:
-        return self.create_user(username, email, password, **more | {"role": Role.ADMIN, "is_superuser": True})
+        return self.create_user(username, email, password, **more | {"role": Role.ADMIN})
 
 
 class User(auth.AbstractUser):

@@ -15,12 +15,13 @@ SECTIONS = {
     "Overview": ("overview", "home", [""]),
     "Pipelines": ("pipelines", "pipeline", ["pipelines", "transfers", "drafts", "backfills"]),
     "Runs": ("runs", "history", ["runs"]),
+    "Tables": ("tables", "table", ["tables"]),
     "Browse": ("browse-first", "database", ["browse"]),
     "Console": ("console", "terminal", ["console"]),
     "Connections": ("connections", "plug", ["connections", "import"]),
     "Health": ("health", "shield", ["health"]),
     "API": ("api", "code", ["api"]),
-    "People": ("users", "user", ["people"]),
+    "People": ("users", "people", ["people"]),
     "Settings": ("settings", "settings", ["settings"]),
 }
 

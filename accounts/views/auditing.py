@@ -9,14 +9,18 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.choices import CallableChoiceIterator
 
 from accounts.models import AuditEvent
 
 PAGE_SIZE = 50
 
 
-def _recorded(field: str) -> list[tuple[str, str]]:
-    return [("", "All"), *AuditEvent.objects.order_by(field).values_list(field, field).distinct()]
+def _recorded(field: str) -> forms.Select:
+    def choices() -> list[tuple[str, str]]:
+        return [("", "All"), *AuditEvent.objects.order_by(field).values_list(field, field).distinct()]
+
+    return forms.Select(choices=CallableChoiceIterator(choices))
 
 
 def _day(label: str) -> forms.DateField:
@@ -25,8 +29,8 @@ def _day(label: str) -> forms.DateField:
 
 
 class Filters(forms.Form):
-    actor = forms.CharField(label="Who", required=False, widget=forms.Select(choices=lambda: _recorded("actor")))
-    action = forms.CharField(required=False, widget=forms.Select(choices=lambda: _recorded("action")))
+    actor = forms.CharField(label="Who", required=False, widget=_recorded("actor"))
+    action = forms.CharField(required=False, widget=_recorded("action"))
     subject = forms.CharField(required=False, widget=forms.SearchInput({"placeholder": "Part of a name"}))
     since = _day("From")
     until = _day("Until")

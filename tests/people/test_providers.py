@@ -2,6 +2,7 @@
 
 import json
 import re
+import ssl
 import subprocess
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
@@ -9,6 +10,7 @@ from urllib.parse import urljoin, urlsplit
 import ldap
 import pytest
 import requests
+import trustme
 from django.db import transaction
 from django.test import Client
 
@@ -17,6 +19,7 @@ from accounts.models import Origin, Role, User
 from hivehub import processes
 from hivehub.home import cache
 from hivehub.sandbox.profiles.ldap import BASE
+from tests.support import fakes
 from tests.support.hub import unique
 from tests.support.people import ACTOR, PASSWORD, group, person, sign_in
 from tests.support.waiting import until
@@ -94,6 +97,20 @@ def test_a_directory_that_cannot_be_asked_is_no_wrong_password(directory, settin
         case _:
             settings.LDAP_BIND_DN, settings.LDAP_BIND_PASSWORD = f"uid={name},{BASE}", "wrong"
     assert "could not ask the LDAP directory" in sign_in(name).text
+
+
+def test_a_directory_behind_tls_must_be_the_right_one(directory, sandbox, settings, name, tmp_path):
+    settings.ROLE_GROUPS = NO_ROLES | {"viewer": ["*"]}
+    directory("uid", name)
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    with fakes.relay(sandbox.port("ldap")) as server:
+        server.get_request = lambda: (context.wrap_socket(server.socket.accept()[0], server_side=True), None)
+        settings.LDAP_URL, settings.LDAP_STARTTLS = f"ldaps://127.0.0.1:{server.port}", True
+        assert "could not ask" in sign_in(name).text
+        settings.LDAP_AUTHORITY = str(tmp_path / "ca.pem")
+        assert sign_in(name).status_code == 302
 
 
 @transaction.atomic

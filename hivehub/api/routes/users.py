@@ -76,9 +76,16 @@ def add_user(caller: Caller, body: NewUser) -> UserFacts:
 def change_user(caller: Caller, name: str, body: UserChange) -> UserFacts:
     """Change or deactivate a user.
     What is left out stays as it is."""
-    role, origin = body.role and Role[body.role.upper()], body.sign_in and Origin(body.sign_in)
-    given = {"role": role, "origin": origin, "is_active": body.active} | body.model_dump(include={"email", "groups"})
-    return _facts(people.change(find_user(name), caller.actor, **given))
+    changed = people.change(
+        find_user(name),
+        caller.actor,
+        role=Role[body.role.upper()] if body.role else None,
+        email=body.email,
+        groups=body.groups,
+        is_active=body.active,
+        origin=Origin(body.sign_in) if body.sign_in else None,
+    )
+    return _facts(changed)
 
 
 @route("PUT", "/users/{name}/password", Role.ADMIN)
