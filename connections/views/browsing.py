@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.models import signed_in
 from connections import errands, jobs, permissions
 from connections.connectors.base import Browsable, Queryable, Transferable
-from connections.models import Connection, ConnectionQuerySet
+from connections.connectors.storage.base import Storage
+from connections.models import Connection
 
 _PARTS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     "databases": (jobs.databases, ()),
@@ -20,13 +21,17 @@ _PARTS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
 
 
 def first(request: HttpRequest) -> HttpResponse:
-    browsable = _browsable(request)
-    connection = browsable.that_are(Transferable).first() or browsable.first()
+    usable = Connection.objects.open_to(signed_in(request))
+    found = (usable.that_are(kind).first() for kind in (Transferable, Browsable, Storage))
+    connection = next(filter(None, found), None)
     return page(request, connection.name) if connection else render(request, "connections/browse.html")
 
 
 def page(request: HttpRequest, name: str) -> HttpResponse:
-    context = _context(request, name) | {"connections": _browsable(request)}
+    usable = Connection.objects.open_to(signed_in(request))
+    if storage := usable.that_are(Storage).filter(name__iexact=name).first():
+        return redirect("files", storage.name)
+    context = _context(request, name) | {"connections": [*usable.that_are(Browsable), *usable.that_are(Storage)]}
     return render(request, "connections/browse.html", context)
 
 
@@ -37,10 +42,6 @@ def part(request: HttpRequest, name: str, part: str) -> HttpResponse:
     context = _context(request, name)
     arguments = [context["connection"].connector(), *(context[parameter] for parameter in parameters)]
     return errands.start(request, job, *arguments, template=f"connections/browse_{part}.html", **context)
-
-
-def _browsable(request: HttpRequest) -> ConnectionQuerySet:
-    return Connection.objects.that_are(Browsable).open_to(signed_in(request))
 
 
 def _context(request: HttpRequest, name: str) -> dict[str, Any]:

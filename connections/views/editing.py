@@ -16,6 +16,7 @@ from connections import environment, errands, jobs, permissions, upkeep
 from connections.connectors.base import Browsable, Connector
 from connections.connectors.errors import Problem
 from connections.connectors.registry import all_connectors, kinds_that_are, parse_uri
+from connections.connectors.storage.base import Storage
 from connections.forms import ConnectionForm, LimitsForm
 from connections.models import Connection, Errand
 
@@ -30,7 +31,7 @@ def connection_list(request: HttpRequest) -> HttpResponse:
         "usable": permissions.usable_names(user, listed) if user.is_editor else (),
         "complaints": environment.complaints(listed) if user.is_editor else (),
         "just_saved": request.session.pop("just_saved", ""),
-        "browsable": kinds_that_are(Browsable),
+        "browsable": [*kinds_that_are(Browsable), *kinds_that_are(Storage)],
     }
     return render(request, "connections/list.html", context)
 

@@ -29,7 +29,7 @@ def _change(request: HttpRequest) -> str:
         shared.delete(get_object_or_404(Pool, name=name) if is_pool else get_object_or_404(Variable, name=name), actor)
         return f"Deleted “{name}”."
     if not is_pool:
-        shared.set_variable(name, posted.get("value", ""), "is_secret" in posted, actor)
+        shared.set_variable(name, posted.get("value", ""), "is_secret" in posted, actor, "is_source" in posted)
     elif (slots := posted.get("slots", "").strip()).isdecimal():
         shared.set_pool(name, int(slots[:9]), actor)
     else:

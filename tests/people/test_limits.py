@@ -146,6 +146,19 @@ def test_a_limit_holds_through_a_link(team, sandbox, link, name):
     assert REFUSAL in web.post("/connections/-/new/hiveserver2/", fields, headers=HTMX).text
 
 
+def test_the_files_of_a_limited_storage_are_for_the_group(team, tmp_path):
+    (tmp_path / "wages.csv").write_text("id\n1\n")
+    storage = limited(connect("file:///", path=str(tmp_path)), team.group)
+    member, outsider, asked = signed_in(team.member), signed_in(team.outsider), {"file": "wages.csv"}
+    assert "wages.csv" in finished(member, member.get(f"/files/{storage}/folder/"))
+    for answer in (
+        outsider.get(f"/files/{storage}/folder/"),
+        outsider.get(f"/files/{storage}/sample/", asked),
+        outsider.put(f"/files/{storage}/upload/?name=a.csv", "id"),
+    ):
+        assert REFUSAL in answer.text
+
+
 def test_what_a_limited_connection_writes_to_is_not_an_outsiders_to_change(team, sandbox):
     storage = connect("s3://key:secret@bucket/path?endpoint_url=http://127.0.0.1:1")
     limited(connect(sandbox.addresses()["hiveserver2"], storage=storage), team.group)

@@ -67,6 +67,13 @@ def test_an_editor_neither_points_a_secret_nor_sends_it_elsewhere(vault, fields,
     )
 
 
+def test_a_secret_variable_stays_in_its_file_too(hub, web, tmp_path, name):
+    (file := tmp_path / "key").write_text("hunter2\n")
+    web.post("/settings/", {"name": name, "value": f"file:{file}", "is_source": "on"})
+    assert hub.value(sql(f"SELECT LENGTH('{{{{ var.{name} }}}}')")) == 7
+    assert "hunter2" not in web.get("/settings/").text + stored()
+
+
 def test_each_kind_of_source_is_read_or_explained(tmp_path, monkeypatch):
     monkeypatch.setenv("SHOP_PASSWORD", " k&$w;#%41 ")
     assert secret_sources.read(MySQL, "password", "env:SHOP_PASSWORD") == " k&$w;#%41 "
