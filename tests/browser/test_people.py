@@ -60,11 +60,11 @@ def test_an_admin_brings_in_a_colleague(page, hub, name, sandbox, tmp_path):
     assert tokens.user_of(field(page, "Your new token").input_value()).username == name
 
 
-def test_a_session_that_has_ended_leads_to_signing_in_and_leaves_nothing_behind(page, hub):
+def test_a_session_that_has_ended_leads_to_signing_in_and_leaves_nothing_behind(page, hub, settings):
     follow(page, "Connections")
     follow(page, "People")
     page.go_back()
-    page.context.clear_cookies()
+    page.context.clear_cookies(name=settings.SESSION_COOKIE_NAME)
     press(page, "Test")
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
     assert page.url == f"{hub.url}/sign-in/?next=/connections/"
