@@ -79,7 +79,7 @@ def check_acting(connection: Connection) -> None:
 
 
 def why_for_admins(kind: type[Connector], settings: Mapping[str, Any]) -> str:
-    """What such a Connection does that no password of its maker's pays for, if anything."""
+    """What such a Connection takes from the worker or from other people, if anything."""
     if kind.is_for_admins:
         return f"is {kind.label}"
     if settings.get("socket"):

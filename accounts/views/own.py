@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
@@ -24,10 +24,9 @@ def account(request: HttpRequest, **context: Any) -> HttpResponse:
     return render(request, "accounts/account.html", usual | context)
 
 
-@require_POST
 def change_password(request: HttpRequest) -> HttpResponse:
-    if (user := signed_in(request)).origin != Origin.PASSWORD:
-        raise Http404
+    if (user := signed_in(request)).origin != Origin.PASSWORD or request.method != "POST":
+        return redirect("account")
     form = OwnPasswordForm(user, request.POST)
     form.address = address_of(request)
     if not form.is_valid():
@@ -37,9 +36,10 @@ def change_password(request: HttpRequest) -> HttpResponse:
     return redirect("account")
 
 
-@require_POST
 def create_token(request: HttpRequest) -> HttpResponse:
-    """No redirect, since the token must not be kept even in the session."""
+    """Shows the token without a redirect, since it must not be kept even in the session."""
+    if request.method != "POST":
+        return redirect("account")
     user, form = signed_in(request), TokenForm(request.POST)
     if form.is_valid():
         with faults_into(form):
