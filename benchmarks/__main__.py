@@ -9,7 +9,19 @@ from hivehub.cli.startup import open_home
 from hivehub.home import cache
 from hivehub.sandbox.control import Sandbox
 
-PARTS = ("transfers", "modes", "clusters", "distance", "outbound", "steps", "pages")
+PARTS = (
+    "transfers",
+    "modes",
+    "clusters",
+    "distance",
+    "outbound",
+    "files",
+    "databases",
+    "steps",
+    "pages",
+    "scale",
+    "idle",
+)
 
 
 def main() -> None:

@@ -24,6 +24,7 @@ from pipelines.transfer.window import POSITION, Mark, Window
 
 IS_NEW, FINGERPRINT = f"{EXTRA}new", f"{EXTRA}fingerprint "
 SHARDS_AT_ONCE = 4
+MOST_REMARKS = 10
 
 
 class Feed:
@@ -108,8 +109,11 @@ class Intake:
         if source.remark:
             self._supervisor.notice(source.remark)
         proposed = set(source.proposed)
-        if named := [f"{c.name} {c.source_type}" for c in self._columns if c.name in proposed]:
-            self._supervisor.notice(f"Types were proposed from the first rows: {', '.join(named)}"[:1000] + ".")
+        if columns := [column for column in self._columns if column.name in proposed]:
+            named = ", ".join(f"{column.name} {column.source_type}" for column in columns)
+            self._supervisor.notice(f"Types were proposed from the first rows: {named[:1000]}.")
+        for column in [column for column in columns if column.remark][:MOST_REMARKS]:
+            self._supervisor.notice(f"Column “{column.name}”: {column.remark}")
 
     @property
     def is_quiet(self) -> bool:

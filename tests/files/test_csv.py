@@ -137,6 +137,12 @@ def test_a_value_that_would_change_fails_with_file_line_and_column(read, type, v
         read(f'Title\na,b\n"two\nlines",\n\nx,{value}\n', types={"a": "string", "b": type})
 
 
+@pytest.mark.parametrize(("content", "line"), [("a,b\n1,5\n2,6\nTotal,11\n", 4), ("a,b\nkg,cm\n1,5\n2,6\n", 2)])
+def test_a_row_of_totals_or_units_is_named_and_does_not_make_text_of_numbers(read, content, line):
+    with pytest.raises(Problem, match=f"line {line}: column “a”"):
+        read(content)
+
+
 def test_a_number_that_may_be_read_two_ways_is_not_guessed(read):
     content, types = "a;b\nx;1.234\n", {"b": "decimal(9,3)"}
     with pytest.raises(Problem, match="decimal_mark"):

@@ -14,7 +14,7 @@ from connections.connectors.files.pieces import Piece, Reader
 from connections.connectors.hive import types
 from connections.connectors.source import SourceColumn
 
-HABIT_ROWS = 2000
+HABIT_ROWS = 1000
 
 
 class Sampled:
@@ -47,7 +47,7 @@ class Sampled:
             return SourceColumn(name, own[0], own[1] if own[1] == pa.binary() else wanted or own[1], remark=remark)
         if wanted:
             return column_of(name, wanted)
-        values = proposals.distinct(self.piece.columns.get(folded(name)) or pa.nulls(0, pa.string()))
+        values = self.piece.columns.get(folded(name)) or pa.nulls(0, pa.string())
         type, remark = proposals.propose(values, self.habits, may_be_number=folded(name) not in self.piece.texts)
         return column_of(name, type, remark)
 

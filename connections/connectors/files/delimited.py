@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from connections.connectors.files.layout import find_layout
 from connections.connectors.files.options import FileOptions, folded
 from connections.connectors.files.pieces import Flaw, Parsing, Piece, check_names
-from connections.connectors.files.stored import Block, StoredFile, line_ends
+from connections.connectors.files.stored import Block, StoredFile, count_lines, line_ends
 
 HEAD_BYTES, FEWEST_HEAD_LINES = 256 << 10, 5
 _QUOTE = ord('"')
@@ -166,10 +166,9 @@ def _are_empty(columns: list[pa.Array]) -> NDArray[np.bool_]:
 
 def _row_lines(content: bytes, quotes: NDArray[np.intp], rows: int) -> NDArray[np.int64]:
     """For each row, how many lines come before it."""
-    ends = line_ends(content)
-    starts = np.concatenate([[0], ends + 1])
-    starts = starts[starts < len(content)]
-    if len(starts) == rows:
+    if count_lines(content) + (content[-1] not in b"\r\n") == rows:
         return np.arange(rows)
+    starts = np.concatenate([[0], line_ends(content) + 1])
+    starts = starts[starts < len(content)]
     is_blank = np.isin(np.frombuffer(content, np.uint8)[starts], list(b"\r\n"))
     return np.flatnonzero((quotes.searchsorted(starts) % 2 == 0) & ~is_blank)

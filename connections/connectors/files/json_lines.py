@@ -1,5 +1,6 @@
 """JSON lines: an object on each line. Numbers stay the digits that were written."""
 
+import io
 import json
 from collections.abc import Generator
 from contextlib import closing
@@ -45,8 +46,8 @@ class JsonLinesReader:
             first = next((block for block in blocks if block.content.strip()), None)
         if first and first.content.lstrip().startswith((b"[", b"{\n", b"{\r")):
             raise file.fault(1, "this is one JSON document. Write an object on each line, as `jq -c '.[]'` does.")
-        if first:
-            self._parse(first)
+        if first and (flaws := self._parse(first).flaws) and not self._spellings:
+            raise file.fault(flaws[0].line, flaws[0].what)
         self.names = list(self._spellings.values()) if first else None
         check_names(file.path, self.names or [])
 
@@ -60,14 +61,14 @@ class JsonLinesReader:
     def _parse(self, block: Block) -> Piece:
         rows, lines, flaws = [], [], []
         keys: dict[str, None] = {}
-        for line, text in enumerate(self._file.text_of(block).replace("\r\n", "\n").split("\n"), block.first_line):
-            if text.strip(" \t\r\x1a"):
+        for line, text in enumerate(io.StringIO(self._file.text_of(block), newline=None), block.first_line):
+            if text.strip(" \t\n\x1a"):
                 try:
                     rows.append(row := _row(text))
                     lines.append(line)
                     keys |= row
                 except ValueError as error:
-                    flaws.append(Flaw(line, str(error), text))
+                    flaws.append(Flaw(line, str(error), text.rstrip()))
                 if len(keys) > MOST_COLUMNS:
                     raise self._file.fault(line, f"there are over {MOST_COLUMNS:,} keys, which is the limit.")
         piece = Piece({}, np.array(lines, np.int64), flaws)

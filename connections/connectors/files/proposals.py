@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from connections.connectors.files import spelling
 from connections.connectors.files.spelling import Habits, Unreadable
-from connections.connectors.files.values import NO_VALUE
+from connections.connectors.files.values import NO_VALUE, SPECIAL_FLOAT
 from connections.connectors.hive.types import WIDEST_DECIMAL
 
 # Room for greater values than those seen.
@@ -15,6 +15,11 @@ SPARE_DIGITS = 4
 USUAL_PRECISION = 18
 # With more decimals than this, the digits are those of a printed double.
 MOST_DECIMALS = 9
+# A double keeps so many.
+EXACT_DIGITS = 15
+FEWEST_TELLING_VALUES, TRIED_ROWS = 2, 100
+_JUST_TEXT = pa.string(), ""
+_ALIKE = str.maketrans("0123456789", "9" * 10)
 _CODE = re.compile(r"\+|0\d|\d+[eE]\d+$|\d{1,3}( \d{3})+$")
 
 
@@ -23,8 +28,35 @@ def distinct(values: pa.Array) -> list[str]:
     return [text for text in texts if text.lower() not in NO_VALUE]
 
 
-def propose(values: list[str], habits: Habits, may_be_number: bool = True) -> tuple[pa.DataType, str]:
+def propose(column: pa.Array, habits: Habits, may_be_number: bool) -> tuple[pa.DataType, str]:
     """With what a person should know about the choice."""
+
+    def fitting(values: list[str]) -> tuple[pa.DataType, str]:
+        return _fitting(values, habits, may_be_number)
+
+    if (found := fitting(_one_of_each_shape(column))) != _JUST_TEXT:
+        return found
+    some = distinct(column[:TRIED_ROWS])
+    odd = [value for value in some if fitting([value]) == _JUST_TEXT]
+    if len(odd) > len(some) / 2 or len(some) - len(odd) < FEWEST_TELLING_VALUES:
+        return _JUST_TEXT
+    # A row of units or of totals must be named as a bad row, and not make text of its columns.
+    for rest in (column[1:], column[:-1]):
+        if (found := fitting(_one_of_each_shape(rest)))[0] != pa.string():
+            return found
+    return pa.string(), f"Kept as text, because of values such as “{odd[0][:40]}”." if odd else ""
+
+
+def _one_of_each_shape(column: pa.Array) -> list[str]:
+    """Short values that differ only in their digits, and not in a leading zero, take the same types."""
+    shapes = {
+        (value[0] == "0", value.translate(_ALIKE)) if len(value) <= EXACT_DIGITS or ":" in value else value: value
+        for value in distinct(column)
+    }
+    return list(shapes.values())
+
+
+def _fitting(values: list[str], habits: Habits, may_be_number: bool) -> tuple[pa.DataType, str]:
     if not values:
         return pa.string(), "No value was seen."
     if all(value.lower() in ("true", "false") for value in values) and may_be_number:
@@ -39,7 +71,7 @@ def propose(values: list[str], habits: Habits, may_be_number: bool = True) -> tu
 
 
 def _number(values: list[str], habits: Habits) -> tuple[pa.DataType, str]:
-    finite = [value for value in values if value.lower().lstrip("-") not in ("nan", "inf", "infinity")]
+    finite = [value for value in values if not SPECIAL_FLOAT.fullmatch(value)]
     numbers = [spelling.number(value, habits) for value in finite]
     if not numbers:
         raise Unreadable

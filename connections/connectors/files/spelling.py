@@ -88,6 +88,8 @@ def habits_in(columns: Iterable[list[str]], delimiter: str) -> Habits:
     """From the columns that hold only numbers or only dates."""
     marks, orders, has_commas = set[str](), set[str](), False
     for values in columns:
+        # Whole numbers tell nothing.
+        values = [value for value in values if not value.isdecimal()]
         numbers = [found[2] for value in values if (found := _NUMBER.fullmatch(value))]
         readings = list(map(_marks, numbers))
         if len(numbers) == len(values) and all(readings):

@@ -55,7 +55,7 @@ class StoredFile:
                 if end := whole_rows(rest):
                     content, rest = rest[:end], rest[end:]
                     yield Block(content, line)
-                    line += len(line_ends(content))
+                    line += count_lines(content)
                 if len(rest) > LONGEST_ROW:
                     limit = f"{LONGEST_ROW >> 20} MB"
                     raise self.fault(line, f"the row is over {limit}, which is the limit. Look for an unclosed quote.")
@@ -105,7 +105,7 @@ class StoredFile:
             return block.content.decode()
         except UnicodeDecodeError as error:
             raise self.fault(
-                block.first_line + len(line_ends(block.content[: error.start])),
+                block.first_line + count_lines(block.content[: error.start]),
                 "this is not UTF-8 text. Save it as UTF-8, or give its “encoding”, such as windows-1252 or utf-16.",
             ) from None
 
@@ -130,9 +130,17 @@ class _Summing(io.RawIOBase):
 
 
 def line_ends(content: bytes) -> NDArray[np.intp]:
-    """Where each line's last byte is, whichever of LF, CRLF and CR ends it."""
+    return np.flatnonzero(_is_line_end(content))
+
+
+def count_lines(content: bytes) -> int:
+    return int(np.count_nonzero(_is_line_end(content)))
+
+
+def _is_line_end(content: bytes) -> NDArray[np.bool_]:
+    """True of each line's last byte, whichever of LF, CRLF and CR ends it."""
     data = np.frombuffer(content, np.uint8)
     is_end = data == ord("\n")
     if b"\r" in content:
         is_end |= (data == ord("\r")) & ~np.append(is_end[1:], False)
-    return np.flatnonzero(is_end)
+    return is_end

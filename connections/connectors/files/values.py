@@ -19,7 +19,7 @@ NO_VALUE = {"", "null", "\\n", "na", "n/a", "#n/a", "none"}
 TRUTHS = {"true": True, "t": True, "yes": True, "y": True, "1": True}
 TRUTHS |= {"false": False, "f": False, "no": False, "n": False, "0": False}
 _EDGES = {pa.date32(): (date.min, date.max), pa.timestamp("us"): (datetime.min, datetime.max)}
-_SPECIAL_FLOAT = re.compile(r"(?i)[-+]?(nan|inf|infinity)")
+SPECIAL_FLOAT = re.compile(r"(?i)[-+]?(nan|inf|infinity)")
 
 
 def typed(values: pa.Array, type: pa.DataType, habits: Habits) -> tuple[pa.Array, dict[int, str]]:
@@ -104,7 +104,7 @@ def value_of(text: str, type: pa.DataType, habits: Habits) -> Any:
         return TRUTHS[text.lower()]
     if pa.types.is_temporal(type):
         return _calendar_value(spelling.moment(text, habits), type)
-    if pa.types.is_floating(type) and _SPECIAL_FLOAT.fullmatch(text):
+    if pa.types.is_floating(type) and SPECIAL_FLOAT.fullmatch(text):
         return float(text)
     return _number(spelling.number(text, habits), type)
 
