@@ -1,10 +1,12 @@
 """Who may save and run a Pipeline. `actor` is a user's name; the command line may do anything."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from accounts.models import Role, User, user_behind
 from connections import acting
+from connections.connectors.base import Traits
+from connections.connectors.errors import Problem
 from connections.models import Connection
 from connections.permissions import Refused, check_groups, check_use, refusal, require
 from pipelines.definition import Definition
@@ -36,6 +38,15 @@ def check_run(actor: str, pipeline: Pipeline) -> None:
     if (user := user_behind(actor)) and not user.is_admin:
         require(user, Role.OPERATOR)
         _check_groups(user, [pipeline])
+
+
+def check_steer(actor: str, run: Run) -> None:
+    """Before a Run is changed. Its version may use Connections that the Pipeline no longer does."""
+    check_run(actor, run.pipeline)
+    if run.version_id != run.pipeline.current_id and (user := user_behind(actor)):
+        for connection in _with_linked(_named_in(run.version.definition)):
+            check_groups(user, connection)
+        _check_groups(user, _called_by(run.version.definition))
 
 
 def may_run(user: User, pipeline: Pipeline) -> bool:
@@ -93,6 +104,14 @@ def _called_by(definition: Definition) -> list[Pipeline]:
     steps = (vars(definition.step(name)) for name in definition.steps)
     names = {step["pipeline"] for step in steps if step["kind"] == "run_pipeline"}
     return [found for name in names for found in Pipeline.objects.select_related("current").filter(name__iexact=name)]
+
+
+def _named_in(definition: Definition) -> Iterator[Connection]:
+    """Those of its Steps that still exist."""
+    for _, value, traits in (mark for name in definition.steps for mark in definition.step(name).marked(Traits)):
+        for name in value if isinstance(value, list) else [value]:
+            with suppress(Problem):
+                yield from [Connection.objects.named(name, traits.refers_to)] if traits.refers_to else []
 
 
 def _with_linked(connections: Iterable[Connection]) -> set[Connection]:

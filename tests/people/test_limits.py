@@ -12,9 +12,9 @@ from accounts.models import Role
 from connections import upkeep
 from connections.models import Connection
 from connections.permissions import Refused
-from pipelines import library, permissions
+from pipelines import library, permissions, shared
 from pipelines.engine import backfills, commands, firing
-from pipelines.models import Pipeline
+from pipelines.models import Pipeline, Run
 from tests.support.hub import connect, copy, sql, unique, value, wait
 from tests.support.pages import HTMX, finished
 from tests.support.people import ACTOR, group, limited, person, signed_in
@@ -107,6 +107,22 @@ def test_an_outsider_can_neither_save_nor_steer_a_pipeline_with_it(team):
         with pytest.raises(Refused, match=REFUSAL):
             attempt()
     assert pipeline.runs.count() == pipeline.versions.count() == 1
+
+
+def test_an_earlier_run_stays_the_groups_when_its_pipeline_no_longer_is(team):
+    run = wait(commands.start(save(team.member, sql("SELECT 1", team.mysql)), ACTOR))
+    library.save({"pipeline": run.pipeline.name, "steps": {"step": value("1")}}, str(team.member))
+    with pytest.raises(Refused, match=REFUSAL):
+        commands.retry(Run.objects.get(id=run.id), str(team.outsider))
+
+
+def test_a_name_given_by_a_variable_is_checked_too(team, name):
+    shared.set_variable(name, "mysql_default", False, ACTOR)
+    pipeline = save(team.outsider, step := sql("SELECT 1", f"{{{{ var.{name} }}}}"))
+    shared.set_variable(name, team.mysql, False, ACTOR)
+    with pytest.raises(Refused, match=REFUSAL):
+        save(team.outsider, step)
+    assert REFUSAL in wait(commands.start(Pipeline.objects.named(pipeline.name), ACTOR)).error
 
 
 def test_a_name_that_is_only_known_in_the_run_is_checked_there(team, sandbox):
