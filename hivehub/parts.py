@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import threading
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -16,7 +17,7 @@ from gunicorn.app.base import BaseApplication
 
 from connections.broker import QUICK_QUEUE
 from hivehub.celery import app
-from pipelines.engine import health, leaving, presence
+from pipelines.engine import health, leaving, presence, scheduler
 from pipelines.engine.dispatch import broker_queue
 
 FOR_WEB = ("hivehub.wsgi", "gunicorn.workers.gthread", "kombu.transport.redis")
@@ -57,15 +58,15 @@ def load(*modules: str) -> None:
 
 
 class WebServer(BaseApplication):
-    def __init__(self, address: str, answers_any_name: bool) -> None:
-        self._address, self._answers_any_name = address, answers_any_name
+    def __init__(self, address: str, processes: int, answers_any_name: bool) -> None:
+        self._address, self._processes, self._answers_any_name = address, processes, answers_any_name
         super().__init__()
 
     def load_config(self) -> None:
         options = {
             "bind": self._address,
-            "workers": 2,
-            "threads": 16,
+            "workers": self._processes,
+            "threads": max(32 // self._processes, 8),
             "preload_app": True,
             "graceful_timeout": 2,
             "control_socket_disable": True,
@@ -95,8 +96,10 @@ def work_on_steps(queues: Sequence[str], slots: int) -> None:
     _work(queues=list(map(broker_queue, queues)), concurrency=slots, prefetch_multiplier=1)
 
 
-def work_on_short_tasks() -> None:
-    """They have a process of their own, so that long Steps never hold them up."""
+def work_on_short_tasks(also_ticks: bool) -> None:
+    """They have a process of their own, so that long Steps never hold them up. The scheduler may share it."""
+    if also_ticks:
+        threading.Thread(target=scheduler.tick_for_ever, daemon=True).start()
     _work(queues=[QUICK_QUEUE], pool_cls="threads", concurrency=16, prefetch_multiplier=0)
 
 

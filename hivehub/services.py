@@ -77,7 +77,7 @@ def only_server() -> Iterator[None]:
         yield
 
 
-def web_server(site: Site) -> Fork:
+def web_server(site: Site, usual_processes: int) -> Fork:
     from hivehub import key_check, parts
 
     key_check.refuse_other_secret_key()
@@ -85,18 +85,19 @@ def web_server(site: Site) -> Fork:
     # Whoever listens beyond loopback without naming an address expects every name of this machine to work.
     is_open = site.host not in (LOOPBACK, "localhost", "::1")
     is_named = bool(settings.NAMED_HOSTS)
-    server = parts.WebServer(network.address(site.host, site.port), answers_any_name=is_open and not is_named)
+    address, count = network.address(site.host, site.port), settings.WEB_PROCESSES or usual_processes
+    server = parts.WebServer(address, count, answers_any_name=is_open and not is_named)
     return Fork("The web server", work=server.run)
 
 
-def workers(queues: Sequence[str], slots: int | None = None) -> list[Fork]:
+def workers(queues: Sequence[str], slots: int | None = None, with_scheduler: bool = False) -> list[Fork]:
     from hivehub import parts
 
     parts.load(*parts.FOR_WORKERS)
     forks = [Fork("The worker", work=partial(parts.work_on_steps, queues, slots or settings.WORKER_SLOTS))]
     # A worker on another queue may be on another network, where a Test would mislead.
     if "default" in queues:
-        forks.append(Fork("The worker for short tasks", work=parts.work_on_short_tasks))
+        forks.append(Fork("The worker for short tasks", work=partial(parts.work_on_short_tasks, with_scheduler)))
     return forks
 
 
@@ -163,7 +164,7 @@ class Supervised:
 
 
 def serve(site: Site, announce: Announce, on_ready: Callable[[], None]) -> None:
-    from pipelines.engine import health, scheduler
+    from pipelines.engine import health
 
     records = home() / "processes"
     records.mkdir(exist_ok=True)
@@ -175,8 +176,10 @@ def serve(site: Site, announce: Announce, on_ready: Callable[[], None]) -> None:
     socket.unlink(missing_ok=True)
     health.forget()
     with Supervised(brokers, records) as broker:
-        at_work = [*workers(["default"]), Fork("The scheduler", work=scheduler.tick_for_ever)]
-        forks = [web_server(site), *(replace(fork, work=partial(_linking_to, site, fork.work)) for fork in at_work)]
+        at_work = workers(["default"], with_scheduler=True)
+        forks = [replace(fork, work=partial(_linking_to, site, fork.work)) for fork in at_work]
+        # With one process, pages can take no more than a core from the Steps beside them.
+        forks.append(web_server(site, usual_processes=1))
         if brokers:
             broker.wait_until(socket.exists)
         check_redis()

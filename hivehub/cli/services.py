@@ -68,7 +68,7 @@ def web(host: str, port: int | None) -> None:
 
     from hivehub import services
 
-    server = services.web_server(site := services.Site.choose(host, port))
+    server = services.web_server(site := services.Site.choose(host, port), usual_processes=2)
     _greet(site.url)
     db.connections.close_all()  # before it forks
     server.work()

@@ -18,6 +18,7 @@ PACKAGE = Path(__file__).parent.parent
 DEBUG = False
 SECRET_KEY = env.str("HIVEHUB_SECRET_KEY", "") or home.keys()["secret_key"]
 WORKER_SLOTS = env.number("HIVEHUB_WORKER_SLOTS", 4, least=1)
+WEB_PROCESSES = env.number("HIVEHUB_WEB_PROCESSES", 0)
 HAND_BACK_SECONDS = env.number("HIVEHUB_HAND_BACK_SECONDS", 5)
 STOP_SECONDS = env.number("HIVEHUB_STOP_SECONDS", 300)
 KEEP_REPLACED_HOURS = env.float("HIVEHUB_KEEP_REPLACED_HOURS", 6)
