@@ -1,48 +1,50 @@
 """The database and Redis."""
 
+from contextlib import suppress
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from connections.connectors.errors import Problem
 from hivehub import home
 from hivehub.settings.environment import HOME, env
 
 
+def _url(name: str, *shapes: str) -> SplitResult | None:
+    """The message never repeats it, since it may hold a password."""
+    if not (text := env.str(name, "")):
+        return None
+    with suppress(ValueError):
+        url = urlsplit(text)
+        is_whole = url.port != 0 and "@" not in url.path + url.fragment
+        if is_whole and url.scheme in (shape.partition(":")[0] for shape in shapes):
+            return url
+    raise Problem(f"{name} must be like {' or '.join(shapes[:2])}. Percent-encode a password in it.")
+
+
 def _database() -> dict[str, Any]:
-    url = env.str("DATABASE_URL", "")
-    scheme = url.partition("://")[0].lower()
-    try:
-        if scheme in ("postgres", "postgresql"):
-            found = env.db_url_config(url, "hivehub.postgresql")
-            if found["NAME"]:
-                return found | {"PASSWORD": env.str("HIVEHUB_DATABASE_PASSWORD", found["PASSWORD"])}
-        elif not url or (scheme == "sqlite" and urlsplit(url).path.strip("/")):
-            return {
-                "ENGINE": "django.db.backends.sqlite3",
-                "NAME": HOME / (env.db_url_config(url)["NAME"] if url else "hivehub.sqlite3"),
-                "OPTIONS": {"init_command": "PRAGMA journal_mode=WAL", "transaction_mode": "IMMEDIATE", "timeout": 30},
-            }
-    except ValueError:
-        pass
-    raise Problem(
-        "DATABASE_URL must be like postgresql://user@host:5432/name or sqlite:////path/to/file. "
-        "Percent-encode a password in it, or give it as HIVEHUB_DATABASE_PASSWORD."
-    )
+    url = _url("DATABASE_URL", "postgresql://user@host:5432/name", "sqlite:////path/to/file", "postgres:")
+    if url and not url.path.strip("/"):
+        raise Problem("DATABASE_URL names no database. Add its name after the last slash.")
+    if url and url.scheme != "sqlite":
+        found = env.db_url_config(env.str("DATABASE_URL"), "hivehub.postgresql")
+        return found | {"PASSWORD": env.str("HIVEHUB_DATABASE_PASSWORD", found["PASSWORD"])}
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": HOME / (unquote(url.path[1:]) if url else "hivehub.sqlite3"),
+        "OPTIONS": {"init_command": "PRAGMA journal_mode=WAL", "transaction_mode": "IMMEDIATE", "timeout": 30},
+    }
 
 
 def _redis_url() -> str:
-    if not (url := env.str("REDIS_URL", "")):
+    if not (url := _url("REDIS_URL", "redis://host:6379/0", "rediss://host:6380/0", "redis+socket:")):
         return ""
-    if not url.startswith(("redis://", "rediss://", "redis+socket://")):
-        raise Problem("REDIS_URL must be like redis://host:6379/0, or begin with rediss:// for TLS.")
-    parts = urlsplit(url)
+    server, query = url.netloc, url.query
     if password := env.str("HIVEHUB_REDIS_PASSWORD", ""):
-        login = f"{parts.username or ''}:{quote(password, safe='')}"
-        parts = parts._replace(netloc=f"{login}@{parts.netloc.rpartition('@')[2]}")
-    if parts.scheme == "rediss" and "ssl_cert_reqs" not in parts.query:
+        server = f"{url.username or ''}:{quote(password, safe='')}@{server.rpartition('@')[2]}"
+    if url.scheme == "rediss" and "ssl_cert_reqs" not in query:
         # Celery would otherwise accept any certificate.
-        parts = parts._replace(query=f"{parts.query}&ssl_cert_reqs=required".lstrip("&"))
-    return f"{parts.scheme}://{parts.netloc}{parts.path}?{parts.query}".removesuffix("?")
+        query = f"{query}&ssl_cert_reqs=required".lstrip("&")
+    return f"{url.scheme}://{server}{url.path}?{query}".removesuffix("?")
 
 
 DATABASES = {"default": _database() | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
