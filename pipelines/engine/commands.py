@@ -38,7 +38,7 @@ def start(pipeline: Pipeline, actor: str, params: Mapping[str, Any] | None = Non
 
 def _as_it_is_now(run: Run, actor: str) -> Run:
     run = Run.objects.select_related("version", "pipeline__current").get(id=run.id)
-    permissions.check_run(actor, run.pipeline)
+    permissions.check_steer(actor, run)
     return run
 
 
