@@ -6,7 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from connections.connectors.casting import convert
 from connections.connectors.source import NULL_FINGERPRINT
+
+
+def held_as(values: pa.Array, type: pa.DataType) -> pa.Array:
+    """As a column of that type holds them. A float is taken as it is, since NaN would fail any check."""
+    is_as_is = values.type == type or all(map(pa.types.is_floating, (values.type, type)))
+    return values if is_as_is else convert(values, type)[0]
 
 
 def as_text(values: pa.Array) -> pa.Array:

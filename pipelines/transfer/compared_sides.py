@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from connections.connectors import checksums
-from connections.connectors.casting import convert
+from connections.connectors.files.source import FileSource
 from connections.connectors.hive import fingerprints
 from connections.connectors.monitor import Monitor
 from connections.connectors.source import Reading, Source, SourceColumn
@@ -93,6 +93,8 @@ class StreamedSide:
 
         for open_source in self.sources:
             with open_source() as source:
+                if isinstance(source, FileSource):
+                    source.expect({column.name: column.type for column, _ in self.arrivals})
                 own = {column.name: column.type for column in source.columns}
                 for column, type in self.arrivals:
                     if type == pa.string() != own[column.name]:
@@ -102,7 +104,7 @@ class StreamedSide:
                         with closing(stream):
                             for batch in stream:
                                 self.monitor.check()
-                                yield [convert(batch[column.name], type)[0] for column, type in self.arrivals]
+                                yield [checksums.held_as(batch[column.name], type) for column, type in self.arrivals]
 
     def _bucket(self, columns: list[pa.Array], buckets: int) -> NDArray[np.int64]:
         return _joined([checksums.fingerprints(columns[index]) for index in self.key]) % buckets

@@ -36,10 +36,6 @@ class Comparison:
     # Each a key, and what is wrong with its row.
     examples: list[tuple[str, str]] = field(default_factory=list)
 
-    @property
-    def mysql_rows(self) -> int:
-        return self.source_rows
-
 
 def text_in_hive(column: Column, source: SourceColumn, stand_in: str = "") -> str:
     value = quote(column.name)
@@ -81,9 +77,12 @@ def compare(
     names, marks = [pair.hive.name for pair in pairs], [f"{{{index}}}" for index in range(len(pairs))]
     positions = [names.index(name) for name in key]
     arrivals = [(pair.source, types.arrow_type(pair.hive.type) or pair.source.type) for pair in pairs]
-    ours: Side = StreamedSide(sources, arrivals, positions, monitor)
-    if all(map(_can_sum, sources)):
-        ours = AskedSide(ask_sources, marks, "CHAR", positions)
+    with sources[0]() as first:
+        ours: Side = (
+            AskedSide(ask_sources, marks, "CHAR", positions)
+            if isinstance(first, Summing)
+            else StreamedSide(sources, arrivals, positions, monitor)
+        )
     theirs = AskedSide(ask_hive, [text_in_hive(p.hive, p.source, p.stand_in) for p in pairs], "STRING", positions)
     here, there = ours.totals(), theirs.totals()
     found = Comparison(label, here[0], there[0], here == there)
@@ -92,11 +91,6 @@ def compare(
     if not found.is_same and key:
         _find_examples(found, ours, theirs, names)
     return found
-
-
-def _can_sum(open_source: Opener) -> bool:
-    with open_source() as source:
-        return isinstance(source, Summing)
 
 
 def _find_examples(found: Comparison, ours: Side, theirs: Side, names: list[str]) -> None:

@@ -51,7 +51,9 @@ def find(
     connectors: Sequence[Readable], patterns: Sequence[str], exclude: Sequence[str]
 ) -> tuple[list[Found], list[str]]:
     """Returns the tables, and the names that fit none. A wildcard takes no views."""
-    wanted = [split_table(one, getattr(connectors[0], "database", "")) for p in patterns for one in _spelled_out(p)]
+    if len(labels := sorted({connector.label for connector in connectors})) > 1:
+        raise Problem(f"The shards are in {' and '.join(labels)}, and a filter is in one SQL. Give each kind its Step.")
+    wanted = [split_table(one, connectors[0].default_namespace) for p in patterns for one in _spelled_out(p)]
     unmet, found = dict.fromkeys(wanted), []
     for connector in connectors:
         with connector.browse() as catalog:

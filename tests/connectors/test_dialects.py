@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from connections.connectors.errors import Problem
 from connections.connectors.hive.quoting import HQL, is_plain, plain_name
-from connections.connectors.mysql.quoting import SQL, join_table, split_table
+from connections.connectors.mysql.quoting import SQL
+from connections.connectors.table_names import join_table, split_table
 
 TRICKY = st.text(st.sampled_from("a '\"`\\;#-/*\n"))
 each_dialect = pytest.mark.parametrize("dialect", [HQL, SQL], ids=["HQL", "SQL"])

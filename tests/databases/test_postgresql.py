@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from connections.connectors.databases.postgresql import session
 from connections.connectors.databases.quoting import literal
 from connections.connectors.errors import Cancelled, Problem, Transient
 from connections.connectors.monitor import SILENT, Monitor
@@ -92,12 +93,26 @@ def test_several_readers_see_one_moment_while_amounts_move(postgres, own):
 
 def test_a_table_that_is_being_refilled_is_never_seen_empty(postgres, own):
     postgres.fill(own, "id int", ["1"])
-    with psycopg.connect(postgres.uri) as writer, postgres.connector.connect() as session:
-        table = session.catalog().describe(*own.split("."))
+    with psycopg.connect(postgres.uri) as writer, postgres.connector.connect() as reader:
+        table = reader.catalog().describe(*own.split("."))
         writer.execute(f"TRUNCATE {own}; INSERT INTO {own} VALUES (2)")
         threading.Timer(0.3, writer.commit).start()
-        session.begin(table)
-        assert session.execute(f"SELECT id FROM {own}") == [(2,)]
+        reader.begin(table)
+        assert reader.execute(f"SELECT id FROM {own}") == [(2,)]
+
+
+def test_a_locked_table_ends_the_wait_and_may_be_retried(postgres, own, monkeypatch):
+    monkeypatch.setitem(session._LIMITS, "lock_timeout", 100)
+    postgres.fill(own, "id int", [])
+    with psycopg.connect(postgres.uri) as writer, pytest.raises(Transient, match="kept a lock"):
+        writer.execute(f"LOCK TABLE {own}")
+        postgres.read(own)
+
+
+def test_one_date_in_the_future_is_not_taken_for_the_present(postgres, own):
+    postgres.fill(own, "at timestamp", [f"now() AT TIME ZONE 'UTC' + '{hours} hours'" for hours in (-1, 3)])
+    with postgres.open(own) as source:
+        assert (gauge := source.gauge("at")).latest_by_now(SILENT) == gauge.nth_newest(2, SILENT)
 
 
 def test_a_function_in_a_query_cannot_write(postgres, own):

@@ -71,7 +71,10 @@ class DatabaseCatalog:
     def sample(self, database: str, table: str) -> Result:
         from connections.connectors.databases.source import DatabaseSource
 
-        unreadable = [field.name for field in self._session.fields_of(database, table) if not field.arrival.type]
+        known = self.describe(database, table)
+        unreadable = [
+            field.name for field in self._session.fields_of(known.database, known.name) if not field.arrival.type
+        ]
         source = DatabaseSource(self._session, Selection(join_table(database, table), leave_out=unreadable))
         rows = zip(*(column.to_pylist() for column in source.head(SAMPLE_ROWS).columns), strict=True)
         return Result([Column(column.name, column.source_type) for column in source.columns], list(rows))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 from zoneinfo import available_timezones
@@ -30,11 +31,16 @@ SSL_MODES = {
 }
 
 
+@cache
+def _zones() -> dict[str, str]:
+    return {zone.lower(): zone for zone in available_timezones()}
+
+
 def _is_a_zone(name: str) -> str:
-    known = {"utc": "UTC"} if name.lower() == "utc" else {zone.lower(): zone for zone in available_timezones()}
-    if name.strip().lower() not in known:
+    # An offset is refused, since PostgreSQL would take it with the opposite sign.
+    if not (zone := "UTC" if name == "UTC" else _zones().get(name.strip().lower())):
         raise ValueError("Give the name of a zone, such as UTC or Europe/Berlin.")
-    return known[name.strip().lower()]
+    return zone
 
 
 Name = Annotated[str, matching(r"[^\x00-\x1f]{0,1024}", "Give a name on one line.")]

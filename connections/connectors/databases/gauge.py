@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 # Some rows, by column.
 Sent = dict[str, pa.Array]
-_EASTMOST = DAY * 14 // 24
 _VARYING = ("text", "character varying", "varchar", "nvarchar")
 
 
@@ -115,7 +114,7 @@ class DatabaseGauge:
             is_plain = pa.types.is_integer(arrival.type) or field.declared.startswith(_VARYING)
             return "" if is_plain else str(getattr(arrival.type, "scale", field.declared))
 
-        return [f"{name} {shape_of(self._source.fields[name])}" for name in columns]
+        return [f"{name} {self._source.masks.get(name)} {shape_of(self._source.fields[name])}" for name in columns]
 
     def tally(self, columns: Sequence[str], among: str, newer: str, monitor: Monitor) -> tuple[int, int, int]:
         # Unlike NOT, this also takes the rows of which it is unknown.
@@ -146,9 +145,11 @@ class DatabaseGauge:
         return list(map(self._literal, sorted(set(self._ask(cuts, monitor)))))
 
     def latest_by_now(self, monitor: Monitor) -> int:
-        """A column without a zone may be in any, so its present is the latest that a clock anywhere shows."""
-        now = position_at(datetime.now(UTC).replace(tzinfo=None))
-        found = self.nth_newest(1, monitor, f"NOT {self.at_least(now + (0 if self._is_instant else _EASTMOST))}")
+        """A column without a zone may follow any of several clocks. The slowest is the one that hides no rows."""
+        utc = datetime.now(UTC)
+        clocks = [utc] if self._is_instant else [utc, utc.astimezone(self._session.zone), *self._session.clock()]
+        now = min(position_at(clock.replace(tzinfo=None)) for clock in clocks)
+        found = self.nth_newest(1, monitor, f"NOT {self.at_least(now)}")
         return now if found is None else found
 
     def position_of(self, text: str) -> int:

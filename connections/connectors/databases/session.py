@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager, suppress
-from datetime import UTC, date, tzinfo
+from datetime import UTC, date, datetime, tzinfo
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -198,6 +198,10 @@ class Session:
 
     def compiled(self, clause: sa.ClauseElement) -> str:
         return str(clause.compile(dialect=self.connection.dialect, compile_kwargs={"literal_binds": True}))
+
+    def clock(self) -> list[datetime]:
+        """The time in the server's own zone, where that is known."""
+        return []
 
     def check_freshness(self) -> None:
         pass

@@ -15,7 +15,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from connections.connectors import checksums
-from connections.connectors.casting import convert
 from connections.connectors.catalog import Table
 from connections.connectors.databases import masks
 from connections.connectors.databases.fields import Arrival, Field, typed
@@ -79,11 +78,11 @@ class DatabaseSource:
 
     def _plan(self) -> None:
         selection = self._selection
-        self._masks = {find_column(name, self.available): mask for name, mask in selection.mask.items()}
+        self.masks = {find_column(name, self.available): mask for name, mask in selection.mask.items()}
         self.fields = {name: self._declared[name] for name in chosen_columns(selection, self.available)}
-        for name in self._masks.keys() & self.fields.keys():
+        for name in self.masks.keys() & self.fields.keys():
             field = self.fields[name]
-            self.fields[name] = replace(field, arrival=masks.arrival(self._masks[name], field.arrival))
+            self.fields[name] = replace(field, arrival=masks.arrival(self.masks[name], field.arrival))
         for name in selection.constants:
             self.fields[name] = Field(name, "varchar(255)", Arrival(pa.string(), longest_text=255))
         casts = {find_column(name, self.available): cast for name, cast in selection.cast.items()}
@@ -112,7 +111,7 @@ class DatabaseSource:
 
     def fingerprint(self, name: str, arrives_as: pa.DataType) -> Computed:
         def compute(sent: Sent, values: Sent) -> pa.Array:
-            return checksums.fingerprints(convert(values[name], arrives_as)[0])
+            return checksums.fingerprints(checksums.held_as(values[name], arrives_as))
 
         return Computed(compute)
 
@@ -208,7 +207,7 @@ class DatabaseSource:
         what, fields = self._items(names, more)
         for block in (session or self.session).blocks(statement(what), list(fields.values()), monitor):
             sent = dict(zip(fields, block, strict=True))
-            sent |= {name: masks.apply(mask, sent[name]) for name, mask in self._masks.items() if name in sent}
+            sent |= {name: masks.apply(mask, sent[name]) for name, mask in self.masks.items() if name in sent}
             yield sent | {name: pa.repeat(text, len(block[0])) for name, text in self._selection.constants.items()}
             monitor.pace(self.session.connector, len(block[0]))
 

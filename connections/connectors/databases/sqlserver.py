@@ -147,6 +147,9 @@ class SqlServerSession(Session):
         declared = [(row.name, row.system_type_name or row.user_type_name or "") for row in found]
         return [Field(name, type, arrival(type)) for name, type in declared]
 
+    def clock(self) -> list[datetime]:
+        return list(self.execute("SELECT GETDATE()")[0])
+
     def split_query(self, query: str) -> tuple[str, str]:
         return split_with(query, TRANSACT)
 

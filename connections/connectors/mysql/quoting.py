@@ -1,7 +1,6 @@
 """Names in MySQL's SQL."""
 
 from connections.connectors.dialect import Dialect
-from connections.connectors.table_names import join_table, split_table  # noqa: F401
 
 
 def _escape_name(name: str) -> str:

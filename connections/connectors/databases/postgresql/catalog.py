@@ -1,13 +1,19 @@
 """What PostgreSQL's catalog says beyond what its dialect reflects: sizes, partitions and inheritance."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from connections.connectors.catalog import LISTED_PARTITIONS, Table, TableEntry
 from connections.connectors.databases.catalog import DatabaseCatalog
 from connections.connectors.databases.quoting import literal
 
+if TYPE_CHECKING:
+    from connections.connectors.databases.postgresql.session import PostgreSQLSession
+
 
 class PostgreSQLCatalog(DatabaseCatalog):
+    _session: PostgreSQLSession
+
     def tables(self, database: str) -> list[TableEntry]:
         """Without partitions, whose rows a pattern would copy a second time. One can still be named."""
         return list(self._entries(database, "NOT relispartition").values())
@@ -21,7 +27,8 @@ class PostgreSQLCatalog(DatabaseCatalog):
         return {row[0]: TableEntry(*row) for row in rows}
 
     def describe(self, database: str, table: str) -> Table:
-        found = super().describe(database, table)
+        with self._session.impatiently():
+            found = super().describe(database, table)
         # A primary key does not hold across the tables that inherit from its own.
         return replace(found, key=[]) if self._children(found, "NOT relispartition") else found
 

@@ -4,6 +4,8 @@ import select
 import ssl
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -106,6 +108,18 @@ class PostgreSQLSession(Session):
     def catalog(self) -> PostgreSQLCatalog:
         return PostgreSQLCatalog(self)
 
+    @contextmanager
+    def impatiently(self) -> Iterator[None]:
+        """Describing a table waits for its lock, and outside a transaction nothing else would end that."""
+        if self.driver.pgconn.transaction_status != pq.TransactionStatus.IDLE:
+            yield
+            return
+        self._begin(None)
+        try:
+            yield
+        finally:
+            self.execute("ROLLBACK")
+
     def begin(self, table: Table | None = None) -> str:
         self._begin(table)
         return "Repeatable read, read only"
@@ -173,6 +187,9 @@ class PostgreSQLSession(Session):
         while result := self.next_result(monitor):
             yield result
 
+    def clock(self) -> list[datetime]:
+        return list(self.execute("SELECT now() AT TIME ZONE reset_val FROM pg_settings WHERE name = 'TimeZone'")[0])
+
     def check_freshness(self) -> None:
         connector = self.connector
         if not connector.max_lag_seconds or not self.execute("SELECT pg_is_in_recovery()")[0][0]:
@@ -192,10 +209,9 @@ class PostgreSQLSession(Session):
     def parts(self, table: Table, count: int) -> list[str]:
         """By where rows are stored, which needs no key, and which servers before 14 cannot seek."""
         name = literal(self.quote(table.database, table.name))
+        is_whole = "NOT relhassubclass AND has_table_privilege(oid, 'SELECT')"
         size = "pg_relation_size(oid) / current_setting('block_size')::int"
-        [(pages,)] = self.execute(
-            f"SELECT {size} * (NOT relhassubclass)::int FROM pg_class WHERE oid = {name}::regclass"
-        )
+        [(pages,)] = self.execute(f"SELECT {size} * ({is_whole})::int FROM pg_class WHERE oid = {name}::regclass")
         if not pages or self._version < 140000:
             return []
         cuts = [f"'({page},0)'" for page in sorted({pages * part // count for part in range(count)})]
