@@ -3,6 +3,7 @@
 import select
 import ssl
 import tempfile
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -180,6 +181,7 @@ class PostgreSQLSession(Session):
                 self.receive(monitor)
             result: PGresult | None = self.driver.pgconn.get_result()
             if result and result.status == pq.ExecStatus.FATAL_ERROR:
+                deque(iter(self.driver.pgconn.get_result, None), maxlen=0)  # or no statement could follow
                 raise psycopg.errors.error_from_result(result)
         return result
 
