@@ -10,6 +10,9 @@ import pytest
 
 from connections.connectors.errors import Problem
 from connections.connectors.files import stored
+from connections.connectors.files.options import FileSelection
+from connections.connectors.monitor import SILENT
+from connections.connectors.storage.folder import Folder
 
 
 def test_json_keeps_digits_text_and_nesting(read):
@@ -84,6 +87,17 @@ def test_int96_reaches_the_first_and_last_year(read, tmp_path):
     moments = [datetime.min, datetime.max]
     pq.write_table(pa.table({"at": moments}), tmp_path / "a.parquet", use_deprecated_int96_timestamps=True)
     assert read(None, "a.parquet")[1] == [(moment,) for moment in moments]
+
+
+def test_a_long_text_that_repeats_comes_a_few_rows_at_a_time(tmp_path):
+    long = pa.DictionaryArray.from_arrays([0] * 300, ["x" * 500_000])
+    pq.write_table(pa.table({"a": long}), tmp_path / "a.parquet", store_schema=False)
+    with (
+        Folder(path=str(tmp_path)).open_source(FileSelection(pattern="a.parquet")) as source,
+        source.streams(SILENT) as [stream],
+    ):
+        sizes = [(len(batch), batch.nbytes) for batch in stream]
+    assert sum(rows for rows, _ in sizes) == 300 and max(size for _, size in sizes) < 10_000_000
 
 
 def test_a_cut_parquet_file_is_named(read, tmp_path):

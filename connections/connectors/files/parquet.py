@@ -6,7 +6,6 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from functools import partial
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ import pyarrow.parquet as pq
 from connections.connectors.errors import Problem
 from connections.connectors.files.options import FileOptions, folded, split_name
 from connections.connectors.files.pieces import Parsing, Piece, check_names
-from connections.connectors.files.stored import BLOCK_BYTES, StoredFile
+from connections.connectors.files.stored import BLOCK_BYTES, LONGEST_ROW, StoredFile
 from connections.connectors.hive.types import WIDEST_DECIMAL
 
 MOST_BATCH_ROWS = 16_384
@@ -39,13 +38,14 @@ class ParquetReader:
         if split_name(file.path)[2] and split_name(file.path)[1] in ("parquet", "parq"):
             raise Problem(f"{file.path} is Parquet packed once more, which cannot be read in parts. Unpack it.")
         if file.entry.size:
-            with self._open("us") as parquet:
+            with self._open() as parquet:
+                self._survey(parquet)
                 self.names = [name.strip() for name in parquet.schema_arrow.names]
                 self.types = {folded(f.name): (str(f.type), _arriving(f.type)) for f in parquet.schema_arrow}
             check_names(file.path, self.names)
 
     @contextmanager
-    def _open(self, int96_unit: str) -> Iterator[pq.ParquetFile]:
+    def _open(self, int96_unit: str = "us", **more: Any) -> Iterator[pq.ParquetFile]:
         with self._file.storage.open(self._file.path) as stored:
             try:
                 yield pq.ParquetFile(
@@ -54,36 +54,62 @@ class ParquetReader:
                     pre_buffer=False,
                     coerce_int96_timestamp_unit=int96_unit,
                     page_checksum_verification=True,
+                    **more,
                 )
             except (pa.ArrowException, OSError) as error:
-                raise Problem(
-                    f"{self._file.path} is damaged, cut short or not Parquet. Store it again.", error
-                ) from None
+                path = self._file.path
+                raise Problem(f"{path} is damaged, cut short or not Parquet. Store it again.", error) from None
+
+    def _survey(self, parquet: pq.ParquetFile) -> None:
+        groups = [group for group in map(parquet.metadata.row_group, range(parquet.num_row_groups)) if group.num_rows]
+        row_bytes = max((group.total_byte_size // group.num_rows for group in groups), default=0)
+        if row_bytes > LONGEST_ROW:
+            raise Problem(f"The rows of {self._file.path} are over {LONGEST_ROW >> 20} MB, which is the limit.")
+        self._batch_rows = min(MOST_BATCH_ROWS, BLOCK_BYTES // (row_bytes + 1) + 1)
+        plain = {index: column for index, column in enumerate(parquet.schema) if column.path == column.name}
+        self._int96 = [column.name for column in plain.values() if column.physical_type == "INT96"]
+        # A long text that repeats takes no room in the file, so it is spelled out a few rows at a time.
+        self._repetitive = [
+            column.name
+            for index, column in plain.items()
+            if column.physical_type == "BYTE_ARRAY" and any(_is_repetitive(group.column(index)) for group in groups)
+        ]
 
     def pieces(self) -> Generator[Parsing]:
-        with self._open("us") as parquet, self._open("ns") as finer:
-            groups = list(map(parquet.metadata.row_group, range(parquet.num_row_groups)))
-            row_bytes = max((group.total_byte_size // max(group.num_rows, 1) for group in groups), default=0)
-            size, first = min(MOST_BATCH_ROWS, BLOCK_BYTES // (row_bytes + 1) + 1), 1
+        size, first = self._batch_rows, 1
+        with self._open(read_dictionary=self._repetitive) as parquet, self._open("ns") as finer:
             # As nanoseconds INT96 wraps outside 1677 to 2262, and as microseconds it is cut, so it is read as both.
-            old = [
-                c.path for c in parquet.schema if c.physical_type == "INT96" and c.path in parquet.schema_arrow.names
-            ]
-            nanoseconds = finer.iter_batches(size, columns=old, use_threads=False) if old else repeat(None)
-            for batch, fine in zip(parquet.iter_batches(size, use_threads=False), nanoseconds, strict=False):
-                yield partial(_piece, batch, fine, first)
+            nanoseconds = finer.iter_batches(size, columns=self._int96, use_threads=False)
+            for batch in parquet.iter_batches(size, use_threads=False):
+                batch = _with_nanoseconds(batch, next(nanoseconds)) if self._int96 else batch
+                step = max(len(batch) * 4 * BLOCK_BYTES // (_spelled_out_bytes(batch) + 1), 1)
+                for start in range(0, len(batch), step):
+                    yield partial(self._piece, batch[start : start + step], first + start)
                 first += len(batch)
 
+    def _piece(self, batch: pa.RecordBatch, first: int) -> Piece:
+        columns = dict(zip(map(folded, batch.schema.names), batch.columns, strict=True))
+        return Piece(columns, np.arange(first, first + len(batch)), prepare=_plain)
 
-def _piece(batch: pa.RecordBatch, nanoseconds: pa.RecordBatch | None, first: int) -> Piece:
-    columns = {name: _plain(batch[name]) for name in batch.schema.names}
-    for name in nanoseconds.schema.names if nanoseconds else []:
-        assert nanoseconds
-        beyond = pc.subtract(nanoseconds[name].cast(pa.int64()), pc.multiply(batch[name].cast(pa.int64()), 1000))
+
+def _is_repetitive(chunk: pq.ColumnChunkMetaData) -> bool:
+    return chunk.has_dictionary_page and chunk.total_uncompressed_size < 4 * chunk.num_values + BUFFER_BYTES * 2
+
+
+def _spelled_out_bytes(batch: pa.RecordBatch) -> int:
+    texts = (values for values in batch.columns if isinstance(values, pa.DictionaryArray))
+    return sum(pc.sum(pc.binary_length(t.dictionary).take(t.indices), min_count=0).as_py() for t in texts)
+
+
+def _with_nanoseconds(batch: pa.RecordBatch, finer: pa.RecordBatch) -> pa.RecordBatch:
+    """A column that has any becomes text."""
+    for name in finer.schema.names:
+        beyond = pc.subtract(finer[name].cast(pa.int64()), pc.multiply(batch[name].cast(pa.int64()), 1000))
         if pc.any(pc.not_equal(beyond, 0)).as_py():
             digits = pc.utf8_lpad(beyond.cast(pa.string()), 3, "0")
-            columns[name] = pc.binary_join_element_wise(batch[name].cast(pa.string()), digits, "")
-    return Piece({folded(name): values for name, values in columns.items()}, np.arange(first, first + len(batch)))
+            text = pc.binary_join_element_wise(batch[name].cast(pa.string()), digits, "")
+            batch = batch.set_column(batch.schema.get_field_index(name), name, text)
+    return batch
 
 
 def _arriving(type: pa.DataType) -> pa.DataType:

@@ -28,6 +28,8 @@ class Piece:
     flaws: list[Flaw] = field(default_factory=list)
     # The columns that the file itself marks as text, which are therefore no numbers.
     texts: set[str] = field(default_factory=set)
+    # What must still be done to a column, if it is used.
+    prepare: Callable[[pa.Array], pa.Array] = lambda values: values
 
 
 # Called in any thread.

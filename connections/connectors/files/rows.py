@@ -50,6 +50,7 @@ class Rows:
         """`place` and a row's number say where the row is."""
         self.place, self.file_number, self.lines = place, file_number, piece.lines
         self._piece, self._shape = piece, shape
+        self._prepared: dict[str, pa.Array] = {}
         self._typed: dict[str, pa.Array] = {}
         self._faults: dict[int, str] = {}
         self._is_kept: NDArray[np.bool_] = np.ones(len(self.lines), bool)
@@ -62,7 +63,17 @@ class Rows:
         return bool(self._piece.flaws)
 
     def _written(self, name: str) -> pa.Array:
-        return self._piece.columns.get(folded(name)) or pa.nulls(len(self), pa.string())
+        if (values := self._piece.columns.get(folded(name))) is None:
+            return pa.nulls(len(self), pa.string())
+        if name not in self._prepared:
+            try:
+                self._prepared[name] = self._piece.prepare(values)
+            except (pa.ArrowException, KeyError) as error:
+                place = f"{self.place} {self.lines[0]:,} or later"
+                raise Problem(
+                    f"{place}: column “{name}” cannot be read as {values.type}. Leave it out.", error
+                ) from None
+        return self._prepared[name]
 
     def unmasked(self, name: str) -> pa.Array:
         if (name := find_column(name, self._shape.types)) not in self._typed:

@@ -99,9 +99,12 @@ class FileSource:
             type = self._wanted.get(name)
             self._typed[name] = self._first.column(name, type) if self._first else column_of(name, type)
         self.available = {name: column.source_type for name, column in self._typed.items()}
-        # A mask other than a blank gives text.
-        texts = {name: column_of(name, pa.string()) for name, mask in self._masks.items() if mask != "blank"}
-        self.columns = [texts.get(name, self._typed[name]) for name in self._chosen]
+        # A remark may quote a value.
+        masked = {
+            name: column_of(name, self._typed[name].type if mask == "blank" else pa.string())
+            for name, mask in self._masks.items()
+        }
+        self.columns = [masked.get(name, self._typed[name]) for name in self._chosen]
 
     @property
     def proposed(self) -> list[str]:
