@@ -11,9 +11,11 @@ from pipelines.lineage.flows import UNKNOWN, End, Flow
 from pipelines.lineage.hives import Hives
 from pipelines.lineage.steps import Filler, Tracer, hive_of
 from pipelines.models import Link, Pipeline, Table, TracedVersion
+from pipelines.steps.base import StepOptions
 from pipelines.templating import scope
 
 MOST_ENDS = 50
+_HOW_IT_RUNS = set(StepOptions.model_fields) - {"for_each"}
 
 
 def table_named(name: str, hive: Connection) -> Table:
@@ -21,7 +23,10 @@ def table_named(name: str, hive: Connection) -> Table:
 
 
 def is_unchanged(step: str, old: Definition, new: Definition) -> bool:
-    return step in old.steps and step in new.steps and old.step(step) == new.step(step)
+    """In what it does, however that is scheduled or retried."""
+    if step not in old.steps or step not in new.steps:
+        return False
+    return old.step(step).model_dump(exclude=_HOW_IT_RUNS) == new.step(step).model_dump(exclude=_HOW_IT_RUNS)
 
 
 def store(flows: list[Flow], hive: Connection, pipeline_id: int, step: str, ran_at: datetime | None) -> None:

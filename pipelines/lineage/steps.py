@@ -108,7 +108,9 @@ class Tracer:
     def _transfer(self, step: Transfer) -> Iterator[Flow]:
         source, target = step.source, step.target
         if self._hives.connection(target.connection) != self._hive:
-            end = End("file" if target.file else "table", target.connection, self._fill.shown(target.file or target.table))
+            end = End(
+                "file" if target.file else "table", target.connection, self._fill.shown(target.file or target.table)
+            )
             yield Flow([*self._table(source.table), *self._read_by(source.query)], end)
             return
         is_partial = step.mode == "replace_partitions" or (step.mode == "replace" and target.partition)

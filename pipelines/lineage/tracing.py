@@ -18,7 +18,6 @@ from pipelines.lineage import backlog, links, loads, statistics
 from pipelines.lineage.hives import Hives
 from pipelines.lineage.steps import Filler, Tracer, hive_of
 from pipelines.models import Attempt, Load, Pipeline, Status, StepRun, TracedVersion
-from pipelines.steps.transfer import requests
 from pipelines.steps.transfer.step import Transfer
 from pipelines.templating import scope
 
@@ -85,7 +84,10 @@ def _trace_attempt(attempt: Attempt, hives: Hives) -> list[Fresh]:
     did_its_work = attempt.published_table or attempt.status == Status.SUCCEEDED
     if not did_its_work or (step.has_items and not step_run.key) or not (through := hive_of(step, hives)):
         return []
-    step = requests.step_for_item(step, step_run.item) if isinstance(step, Transfer) else step
+    if isinstance(step, Transfer) and step.source.tables:
+        from pipelines.steps.transfer import requests  # brings Arrow, which an idle process can do without
+
+        step = requests.step_for_item(step, step_run.item)
     flows = Tracer(through, hives, Filler(scope.names_for(step_run))).flows(step)
     made, hive = list(loads.made_by(attempt, flows)), hives.standing_for(through)
     with transaction.atomic():

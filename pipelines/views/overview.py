@@ -45,6 +45,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "complaints": health.complaints(),
         "is_restored": Installation.objects.exclude(restored_from=None).exists(),
         "checklist": _checklist() if signed_in(request).is_editor else [],
+        "listed": LISTED,
         "failing": failing[:LISTED],
         "unusual": sizes.flagged().select_related("table__connection")[:LISTED],
         "unsent": Alert.objects.exclude(error="").filter(created_at__gte=window.start).last(),

@@ -14,7 +14,8 @@ from django.http import HttpRequest, HttpResponse
 SHARE = 0.04
 # The seconds that a request costs outside its view.
 OVERHEAD = 0.0015
-LONGEST_PAUSE = 5
+# In seconds. Up to the credit, nobody is held back.
+LONGEST_PAUSE, CREDIT = 5, 0.5
 
 _recent = LocMemCache("polling", {"OPTIONS": {"MAX_ENTRIES": 1000}})
 _lock = threading.Lock()
@@ -26,8 +27,8 @@ def _book(cpu_seconds: float) -> float:
     global _booked_until
     with _lock:
         now = time.monotonic()
-        _booked_until = min(max(_booked_until, now) + cpu_seconds / SHARE, now + LONGEST_PAUSE)
-        return _booked_until - now
+        _booked_until = min(max(_booked_until, now) + cpu_seconds / SHARE, now + CREDIT + LONGEST_PAUSE)
+        return max(_booked_until - now - CREDIT, 0)
 
 
 def paced(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:

@@ -1,5 +1,6 @@
 """A home after long use: many Pipelines, with their Runs, loads and logs written straight into the database."""
 
+import re
 from datetime import timedelta
 
 from django.db import connection, transaction
@@ -96,7 +97,7 @@ def wide_run(items):
     times = {"status": "succeeded", "started_at": now, "ended_at": now}
     with transaction.atomic():
         run = pipeline.runs.create(
-            version=pipeline.version, trigger="manual", interval_start=now, interval_end=now, **times
+            version=pipeline.version, trigger="manual", created_at=now, interval_start=now, interval_end=now, **times
         )
         parent = run.step_runs.create(name="step", **times)
         StepRun.objects.bulk_create(
@@ -170,5 +171,6 @@ def lists(pipeline):
     }
     api = ["pipelines", f"pipelines/{pipeline}/versions", "connections", "watermarks", "variables", "pools", "audit"]
     api += ["runs", "runs?status=succeeded", "runs?status=failed", f"runs?pipeline={pipeline}"]
+    api += ["tables", f"tables/{table.id}/links", f"tables/{table.id}/loads"]
     api += [f"runs/{run.id}", f"runs/{run.id}/attempts", f"runs/{run.id}/logs"]
-    return pages | {f"API: {p}".replace(pipeline.name, "NAME").replace(str(run.id), "ID"): f"/api/v1/{p}" for p in api}
+    return pages | {re.sub(r"/\d+", "/ID", f"API: {p}".replace(pipeline.name, "NAME")): f"/api/v1/{p}" for p in api}

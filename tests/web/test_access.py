@@ -62,7 +62,8 @@ API = {
     Role.VIEWER: """
         GET /connections, GET /connections/{name}, GET /health, GET /watermarks, GET /tokens, DELETE /tokens/{id},
         GET /pipelines, GET /pipelines/{name}, GET /pipelines/{name}/versions, GET /pipelines/{name}/versions/{number},
-        GET /runs, GET /runs/{id}, GET /runs/{id}/progress, GET /runs/{id}/attempts, GET /runs/{id}/logs""",
+        GET /runs, GET /runs/{id}, GET /runs/{id}/progress, GET /runs/{id}/attempts, GET /runs/{id}/logs,
+        GET /tables, GET /tables/{id}/links, GET /tables/{id}/loads""",
     Role.OPERATOR: """
         GET /jobs/{id}, DELETE /jobs/{id}, POST /pipelines/{name}/pause, POST /pipelines/{name}/resume,
         POST /runs, POST /runs/{id}/cancel, POST /runs/{id}/retry, POST /runs/{id}/resolve, POST /runs/{id}/mark,
