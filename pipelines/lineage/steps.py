@@ -9,7 +9,6 @@ from typing import Any
 from connections.connectors.errors import Problem
 from connections.connectors.hive.quoting import HQL, TableName
 from connections.models import Connection
-from pipelines.lineage import scripts
 from pipelines.lineage.flows import UNKNOWN, End, Flow
 from pipelines.lineage.hives import Hives, runs_hql
 from pipelines.models import Load
@@ -91,7 +90,7 @@ class Tracer:
                     k: self._fill.text(v) for k, v in variables.items()
                 }
                 database = self._fill.text(step.database) or self._database
-                yield from scripts.flows_in_script(self._fill.sql(step.sql), database, variables)
+                yield from self._script(step.sql, database, variables)
             case Check():
                 yield Flow([*self._table(step.table), *self._read_by(step.query), *self._read_by(step.sql)])
             case WaitForSql():
@@ -116,12 +115,14 @@ class Tracer:
         is_partial = step.mode == "replace_partitions" or (step.mode == "replace" and target.partition)
         [table] = self._table(target.table)
         yield Flow(self._origins(source), table, Load.How.PARTITIONS if is_partial else step.mode)
-        yield from scripts.flows_in_script(self._fill.sql(target.sql_after), self._database)
+        yield from self._script(target.sql_after, self._database)
 
     def _origins(self, source: From) -> list[End]:
         if source.files:
             return [End("file", source.connection, self._fill.shown(source.files))]
         if source.query:
+            from pipelines.lineage import scripts
+
             kind = connection.kind if (connection := self._hives.connection(source.connection)) else ""
             names = scripts.tables_in_query(self._fill.sql(source.query), _DIALECTS.get(kind, kind))
             found = [End("table", source.connection, name.replace(UNKNOWN, "*")) for name in names]
@@ -134,5 +135,11 @@ class Tracer:
         return [End("hive", "", str(TableName.parse(name, self._database)))] if name else []
 
     def _read_by(self, template: str) -> list[End]:
-        flows = scripts.flows_in_script(self._fill.sql(template), self._database)
-        return [source for flow in flows for source in flow.sources]
+        return [source for flow in self._script(template, self._database) for source in flow.sources]
+
+    def _script(self, template: str, database: str, variables: dict[str, str] | None = None) -> list[Flow]:
+        if not template:
+            return []
+        from pipelines.lineage import scripts  # the parser is large, and many Pipelines have no HQL
+
+        return scripts.flows_in_script(self._fill.sql(template), database, variables)
