@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 
@@ -51,6 +52,7 @@ def restore(path: Path, key_file: Path | None, despite_lost_keys: bool, actor: s
     if not is_current:
         upgrade.migrate(actor)
     key_check.adopt()
+    connection.close()  # which deletes SQLite's write-ahead log, as large by now as the database
     return manifest
 
 
@@ -161,6 +163,8 @@ def _conversion(field: Field[Any, Any], reseal: Callable[[str], str]) -> Callabl
         return reseal
     if (kind := field.get_internal_type()) == "BinaryField":
         return bytes.fromhex
+    if kind == "DateTimeField":  # most of the work, and the field's own way is far slower
+        return lambda text: database.ops.adapt_datetimefield_value(datetime.fromisoformat(text))
     if kind.removesuffix("Field").endswith(_AS_IN_JSON):
         return None
     return lambda value: field.get_db_prep_save(field.to_python(value), database)
