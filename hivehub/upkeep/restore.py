@@ -163,7 +163,7 @@ def _conversion(field: Field[Any, Any], reseal: Callable[[str], str]) -> Callabl
         return reseal
     if (kind := field.get_internal_type()) == "BinaryField":
         return bytes.fromhex
-    if kind == "DateTimeField":  # most of the work, and the field's own way is far slower
+    if kind == "DateTimeField":  # most of the work, and the field's own way takes twice as long
         return lambda text: database.ops.adapt_datetimefield_value(datetime.fromisoformat(text))
     if kind.removesuffix("Field").endswith(_AS_IN_JSON):
         return None

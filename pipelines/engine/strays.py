@@ -24,15 +24,20 @@ GRACE = timedelta(days=1)
 _PROBE = "probe"
 
 
-def note_staging() -> None:
+def look_if_due() -> None:
+    if chores.take(chores.STRAYS, EVERY):
+        for connection in Connection.objects.that_are(HiveServer2):
+            note_staging(connection.name)
+        chores.record(chores.STRAYS)
+
+
+def note_staging(hive: str) -> None:
     """No table lives in staging, so what is still there after the grace may go."""
-    for connection in Connection.objects.that_are(HiveServer2):
-        for owner in (Installation.own_name(), _PROBE):
-            # Also where nothing has been staged yet.
-            with suppress(Problem):
-                if storage := connector_named(connection.name, HiveServer2).linked_storage:
-                    _note(storage, _unrecorded(storage, owner, "staging"))
-    chores.record(chores.STRAYS)
+    for owner in (Installation.own_name(), _PROBE):
+        # Also where nothing has been staged yet.
+        with suppress(Problem):
+            if storage := connector_named(hive, HiveServer2).linked_storage:
+                _note(storage, _unrecorded(storage, owner, "staging"))
 
 
 def _note(storage: Storage, folders: list[str]) -> None:

@@ -14,7 +14,7 @@ from connections.connectors.hive.quoting import TableName
 from connections.connectors.hive.server import HiveServer2
 from connections.connectors.storage.base import Storage
 from connections.models import Connection, connector_named
-from pipelines.engine import chores, strays
+from pipelines.engine import strays
 from pipelines.models import ACTIVE, Installation, Leftover
 
 SPARE_TABLE = "table:"
@@ -28,8 +28,7 @@ def sweep() -> None:
     # The HiveHub that a backup came from may still be using what its copy would delete.
     if Installation.own().restored_from:
         return
-    if chores.take(chores.STRAYS, strays.EVERY):
-        strays.note_staging()
+    strays.look_if_due()
     due = Leftover.objects.filter(keep_until__lte=timezone.now())
     due = due.exclude(target__sealed_intent__gt="").exclude(attempt__status__in=ACTIVE)
     for leftover in list(due.order_by("id")):

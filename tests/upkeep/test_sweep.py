@@ -37,11 +37,11 @@ def exists(storage, folder):
 @pytest.mark.parametrize("kind", ["folder", "s3", "webhdfs", matrix("sftp")])
 def test_staging_without_a_record_goes_after_a_day(hub, sandbox, storage_of, kind):  # noqa: F811
     storage, own = connector_named(storage_of(kind), Storage), Installation.own_name()
-    connect(sandbox.addresses()["hiveserver2"], storage=storage.name)
+    hive = connect(sandbox.addresses()["hiveserver2"], storage=storage.name)
     doomed = [stray(storage, own, "staging"), stray(storage, "probe", "staging")]
     kept = [stray(storage, own, "tables"), stray(storage, unique("other").replace("_", ""), "staging")]
-    strays.note_staging()
-    strays.note_staging()
+    strays.note_staging(hive)
+    strays.note_staging(hive)
     sweep.sweep()
     assert all(exists(storage, folder) for folder in doomed)
     for folder in doomed:
@@ -62,7 +62,7 @@ def test_the_folder_of_a_killed_worker_goes_even_if_hive_has_another_storage_by_
     leftovers = Leftover.objects.filter(attempt__step_run__run=run)
     storage = connector_named("storage_default", Storage)
     folder = storage.own_folder(leftovers.get().uri, Installation.own_name())
-    strays.note_staging()
+    strays.note_staging(hive)
     sweep.sweep()
     assert exists(storage, folder)
     saved = Connection.objects.filter(name=hive)
