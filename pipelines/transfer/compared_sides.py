@@ -113,7 +113,7 @@ class StreamedSide:
         totals = [0] * (len(self.arrivals) + 2)
         for columns in self._batches():
             marks = list(map(checksums.fingerprints, columns))
-            found = [len(marks[0]), _joined(marks).sum(), *(mark.to_numpy().sum() for mark in marks)]
+            found: list[Any] = [len(marks[0]), _joined(marks).sum(), *(mark.to_numpy().sum() for mark in marks)]
             totals = [total + int(more) for total, more in zip(totals, found, strict=True)]
         return [totals[0] + self._unreadable, *totals[1:]]
 

@@ -124,5 +124,8 @@ def test_another_dialect_gives_only_values_of_the_declared_types(sqlite):
     for column, fault in {"n": "holds “seven”", "note": "holds bytes that are not", "doc": "is json"}.items():
         with pytest.raises(Problem, match=f"“{column}” {fault}"):
             read(columns=[column])
-    with sqlite.open_source(Selection("t", columns=["id"])) as source:
+    with sqlite.browse() as catalog:
+        assert [column.name for column in catalog.sample("main", "t").columns] == ["id", "price", "n", "note", "raw"]
+    with sqlite.open_source(Selection("t")) as source:
+        assert source.columns[-1].remark == "Cannot be copied. Untick it."
         assert (source.gauge("id").nth_newest(2, SILENT), len(source.ranges(1, SILENT))) == (1, 2)

@@ -96,7 +96,7 @@ class AnyDialectSession(Session):
     def describe(self, select: str) -> list[Field]:
         self.execute(select)
         dialect = self.connection.dialect
-        name = dialect.normalize_name if dialect.requires_name_normalize else str  # type: ignore[attr-defined]
+        name = dialect.normalize_name if dialect.requires_name_normalize else str
         return [Field(name(column[0]), *self._described(column)) for column in self._description]
 
     def _described(self, column: Any) -> tuple[str, Arrival]:

@@ -111,7 +111,7 @@ class DatabaseGauge:
             if arrival.clock:
                 return f"{field.declared} {self._session.zone if arrival.clock == 'instant' else ''}"
             # These are written the same however wide they become.
-            is_plain = pa.types.is_integer(arrival.type) or field.declared.startswith(_VARYING)
+            is_plain = pa.types.is_integer(arrival.type or pa.null()) or field.declared.startswith(_VARYING)
             return "" if is_plain else str(getattr(arrival.type, "scale", field.declared))
 
         return [f"{name} {self._source.masks.get(name)} {shape_of(self._source.fields[name])}" for name in columns]

@@ -192,7 +192,7 @@ class Session:
         return f"'{moment}'"
 
     def first_rows(self, rows: int, what: str, relation: str, order: str = "") -> str:
-        select = sa.select(sa.literal_column("{0}")).select_from(sa.text("{1}")).limit(rows)
+        select: sa.Select[Any] = sa.select(sa.literal_column("{0}")).select_from(sa.text("{1}")).limit(rows)
         select = select.order_by(sa.literal_column("{2}")) if order else select
         return self.compiled(select).format(what, relation, order)
 

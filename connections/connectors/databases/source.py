@@ -190,6 +190,12 @@ class DatabaseSource:
     def _items(self, names: Iterable[str], more: Mapping[str, Field]) -> tuple[str, dict[str, Field]]:
         """`more` holds further fields, each under the SQL of its value."""
         own = {name: self._declared[name] for name in names if name not in self._selection.constants}
+        for name, field in own.items():
+            if not field.arrival.type:
+                raise Problem(
+                    f"Column “{name}” is {field.declared}, which HiveHub cannot copy exactly. "
+                    "Convert it in a query, or leave it out."
+                )
         items = [field.arrival.select.format(self.session.quote(name)) for name, field in own.items()]
         items += [field.arrival.select.format(value) for value, field in more.items()]
         fields = own | {f"\0{value}": field for value, field in more.items()}
@@ -257,10 +263,8 @@ class DatabaseSource:
 def _column(field: Field, cast: str | None, comment: str) -> SourceColumn:
     arrival = field.arrival
     if not arrival.type:
-        raise Problem(
-            f"Column “{field.name}” is {field.declared}, which HiveHub cannot copy exactly. "
-            "Convert it in a query, or leave it out."
-        )
+        # It is refused only when it is read, so that the wizard can offer to leave it out.
+        return SourceColumn(field.name, field.declared, pa.string(), remark="Cannot be copied. Untick it.")
     column = SourceColumn(field.name, field.declared, arrival.type, arrival.longest_text, arrival.remark, comment)
     if cast == "string" and arrival.type != pa.binary():
         return replace(column, type=pa.string(), remark="Copied as text.")

@@ -36,7 +36,7 @@ class Script:
         self._session, self._monitor = session, monitor
         if schema and schema not in session.catalog().databases():
             raise Problem(f"{session.connector.described} has no schema “{schema}”. Check its name.")
-        session.execute(session.settings("SESSION", schema, bytea_output="hex"))
+        session.execute(session.settings("SESSION", {"bytea_output": "hex"}, schema))
         session.driver.add_notice_handler(lambda notice: monitor.log(f"{notice.severity}: {notice.message_primary}"))
 
     def run(self, script: str, limit: Limit) -> Result:

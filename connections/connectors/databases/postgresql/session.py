@@ -4,7 +4,7 @@ import select
 import ssl
 import tempfile
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import pairwise
@@ -54,7 +54,9 @@ class PostgreSQLSession(Session):
     def _engine(self, host: str, port: int) -> sa.Engine:
         def connect() -> psycopg.Connection[Any]:
             with tempfile.TemporaryDirectory() as folder:
-                options = self._options(Path(folder)) | ({"hostaddr": host} if self.connector.tunnel else {})
+                options = self._options(Path(folder))
+                if self.connector.tunnel:  # the certificate is still checked against the host
+                    options["hostaddr"] = host
                 return psycopg.connect(port=port, prepare_threshold=None, **options)
 
         # Transactions are begun by statements, so that nothing comes before their locks.
@@ -91,8 +93,8 @@ class PostgreSQLSession(Session):
         self.zone = ZoneInfo(self.connector.time_zone)
         self._version: int = self.driver.pgconn.server_version
 
-    def settings(self, scope: str, schema: str = "", **more: object) -> str:
-        chosen = _FORMATS | {"TimeZone": self.connector.time_zone} | more
+    def settings(self, scope: str, more: Mapping[str, object], schema: str = "") -> str:
+        chosen = _FORMATS | {"TimeZone": self.connector.time_zone, **more}
         statements = [f"SET {scope} {name} = {literal(str(value))}" for name, value in chosen.items()]
         # The user's own path stays, unless the Connection or the Step names a schema.
         if (schema := schema or self.connector.default_schema) not in ("", "public"):
@@ -135,7 +137,7 @@ class PostgreSQLSession(Session):
                 lock = f"LOCK TABLE {name} IN ACCESS SHARE MODE {how}"
         # For this transaction alone, since a pooler may give the connection to others after it.
         limits = _LIMITS | ({"transaction_timeout": 0} if self._version >= 170000 else {})
-        self.execute(f"BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY; {self.settings('LOCAL', **limits)}; {lock}")
+        self.execute(f"BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY; {self.settings('LOCAL', limits)}; {lock}")
 
     def describe(self, select: str) -> list[Field]:
         """Without running it, which also needs no privilege on the columns that are left out."""
