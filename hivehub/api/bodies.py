@@ -12,7 +12,7 @@ MOST_VALUES = 200_000
 
 
 class Body(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", strict=True)
 
 
 def admit(request: HttpRequest) -> None:

@@ -27,7 +27,7 @@ BUSY_STEPS = 15
 class Trigger(Body):
     pipeline: str = Field(max_length=100)
     params: dict[str, Any] = {}
-    date: datetime.date | None = Field(None, description="Sets ds. Default: today.")
+    date: datetime.date | None = Field(None, strict=False, description="Sets ds. Default: today.")
 
 
 class Retry(Body):
