@@ -177,6 +177,10 @@ class Definition(Schema):
             yield Fault(("steps", cycle[0], "after"), message)
 
 
+def in_usual_order(content: dict[str, Any]) -> dict[str, Any]:
+    return {key: content[key] for key in Definition.model_fields if key in content} | content
+
+
 def parse_step(name: str, content: dict[str, Any], filler: Filler) -> Step:
     kinds = step_kinds()
     kind = str(content.get("kind") or "").strip().lower()

@@ -7,7 +7,7 @@ from typing import Any
 
 from accounts.models import User
 from pipelines import library
-from pipelines.definition import Definition
+from pipelines.definition import in_usual_order
 from pipelines.models import Draft, PipelineVersion, Variable
 from pipelines.name_variables import Filler
 from pipelines.schema import Fault, Invalid, Templated, as_list
@@ -52,8 +52,7 @@ class Editing:
         return list(map(str, as_list(self.whole_step(name).get("after") or [])))
 
     def store(self) -> None:
-        order = {key: index for index, key in enumerate(Definition.model_fields)}
-        self.content = dict(sorted(self.content.items(), key=lambda pair: order[pair[0]]))
+        self.content = in_usual_order(self.content)
         self.draft.content = json.dumps(self.content)
         self.draft.save()
 

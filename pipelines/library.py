@@ -123,12 +123,14 @@ def save(
         raise taken
     pipeline = namesake or pipeline or Pipeline()
     previous = pipeline.current
-    if previous and previous.definition.content == content and not permissions.is_stranded(pipeline):
+    is_same = previous is not None and previous.definition.content == content
+    if is_same and not permissions.is_stranded(pipeline):
         return pipeline, "unchanged"
     if previous:
         check_editable(pipeline, actor)
     permissions.check_save(actor, definition, _connections_of(definition))
-    pipeline.name, pipeline.is_edited_since_applied = definition.pipeline, bool(pipeline.repository)
+    pipeline.name = definition.pipeline
+    pipeline.is_edited_since_applied |= bool(pipeline.repository) and not is_same
     try:
         pipeline.save(update_fields=["name", "is_edited_since_applied"] if pipeline.id else None)
     except IntegrityError:
@@ -187,6 +189,8 @@ def follow_variable(name: str, actor: str) -> None:
     for pipeline in Pipeline.objects.filter(current__in=using):
         try:
             definition = check(pipeline.definition.content)
+            if name not in definition.variables:
+                raise Invalid([Fault((), "It stands in a table's name, so it cannot be secret or hold a brace.")])
         except Invalid as invalid:
             raise Problem(f"That would break Pipeline {pipeline}, so “{name}” stays as it was.", invalid) from None
         if definition.variables != pipeline.definition.variables:

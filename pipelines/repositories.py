@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import Literal, TypedDict, cast
+from typing import Literal, NamedTuple, TypedDict, cast
 
 from django.db import transaction
 
@@ -28,6 +28,7 @@ class Options:
     # None leaves each Pipeline as it is.
     read_only: bool | None = None
     take_over: bool = False
+    overwrite: bool = False
     prune: bool = False
     # None stands for all of the repository's.
     prune_files: Collection[str] | None = None
@@ -40,39 +41,55 @@ class Change(TypedDict):
     diff: str
 
 
-@transaction.atomic
+class _Done(NamedTuple):
+    pipeline: str
+    outcome: Outcome
+    notes: list[str]
+    old: PipelineVersion | None
+    new: PipelineVersion | None
+
+
 def apply(documents: list[tuple[str, Document]], actor: str, options: Options) -> list[Change]:
     """Each document comes with its file's path in the repository. A dry run does it all, and then takes it back."""
     if (options.prune or options.read_only) and not options.repository:
         raise Problem("To prune, or to make Pipelines read-only, name the repository that they are kept in.")
     wanted = {document.name.lower() for _, document in documents}
-    locked = Pipeline.objects.named_any(wanted).prefetch_related("current")
-    known = {pipeline.name.lower(): pipeline for pipeline in locked}
+    with transaction.atomic():
+        done = [*_save(documents, wanted, actor, options), *(_prune(wanted, actor, options) if options.prune else [])]
+        transaction.set_rollback(options.dry_run)
+    # Diffs are slow to make, and nobody else can write during a transaction.
+    return [
+        {"pipeline": one.pipeline, "outcome": one.outcome, "notes": one.notes, "diff": diffs.between(one.old, one.new)}
+        for one in done
+    ]
+
+
+def _save(documents: list[tuple[str, Document]], wanted: set[str], actor: str, options: Options) -> Iterator[_Done]:
+    known = {one.name.lower(): one for one in Pipeline.objects.named_any(wanted).select_related("current")}
     own = {name for name in wanted if options.repository and (name not in known or _claims(known[name], options))}
     Pipeline.objects.named_any(own).update(is_read_only=False)
     saved = library.apply([document for _, document in documents], actor)
-    changes = []
+    overwritten = []
     for (file, document), (pipeline, outcome) in zip(documents, saved, strict=True):
-        before = known.get(document.name.lower())
-        notes = list(_overwritten(before)) if before and outcome == "updated" else []
+        before, notes = known.get(document.name.lower()), []
         if not before and options.paused:
             firing.set_paused(pipeline, True, actor)
             notes.append("paused")
         if document.name.lower() in own:
+            if before and _holds_work_by_hand(before, options) and before.definition.content != document.content:
+                overwritten.append(before)
+                notes.append(f"overwrites {before.version}, by {before.version.author}")
             notes += _record(pipeline, before or Pipeline(), file, actor, options)
-        changes.append(
-            _change(pipeline.name, cast(Outcome, outcome), notes, before and before.version, pipeline.version)
-        )
-    if options.prune:
-        changes += _prune(wanted, actor, options)
-    transaction.set_rollback(options.dry_run)
-    return changes
+        yield _Done(pipeline.name, cast(Outcome, outcome), notes, before and before.version, pipeline.version)
+    if overwritten and not options.overwrite:
+        lines = [f"“{one}” has changes by {one.version.author} that its file lacks." for one in overwritten]
+        remedy = "Copy them from `hivehub export`, or give --overwrite. With --dry-run too, it shows what is lost."
+        raise library.Conflict("\n".join([*lines, remedy]))
 
 
-def _change(
-    name: str, outcome: Outcome, notes: list[str], old: PipelineVersion | None, new: PipelineVersion | None
-) -> Change:
-    return {"pipeline": name, "outcome": outcome, "notes": notes, "diff": diffs.between(old, new)}
+def _holds_work_by_hand(pipeline: Pipeline, options: Options) -> bool:
+    """A loose file may replace a Pipeline that was never applied, since exporting and applying is a way to edit."""
+    return pipeline.is_edited_since_applied or not (pipeline.repository or options.repository.startswith(_LOOSE))
 
 
 def _claims(pipeline: Pipeline, options: Options) -> bool:
@@ -89,11 +106,6 @@ def _claims(pipeline: Pipeline, options: Options) -> bool:
     )
 
 
-def _overwritten(before: Pipeline) -> Iterator[str]:
-    if before.is_edited_since_applied:
-        yield f"replaces {before.version}, an edit by {before.version.author}"
-
-
 def _record(pipeline: Pipeline, before: Pipeline, file: str, actor: str, options: Options) -> list[str]:
     is_read_only = before.is_read_only if options.read_only is None else options.read_only
     Pipeline.objects.filter(id=pipeline.id).update(
@@ -107,7 +119,7 @@ def _record(pipeline: Pipeline, before: Pipeline, file: str, actor: str, options
     return notes + (["read-only" if is_read_only else "editable"] if is_read_only != before.is_read_only else [])
 
 
-def _prune(wanted: set[str], actor: str, options: Options) -> Iterator[Change]:
+def _prune(wanted: set[str], actor: str, options: Options) -> Iterator[_Done]:
     files = None if options.prune_files is None else set(options.prune_files)
     gone = []
     for pipeline in Pipeline.objects.filter(repository=options.repository):
@@ -115,12 +127,12 @@ def _prune(wanted: set[str], actor: str, options: Options) -> Iterator[Change]:
             continue
         if pipeline.is_edited_since_applied:
             note = f"{pipeline.version.author} has edited it since it was applied, so delete it by hand"
-            yield _change(pipeline.name, "kept", [note], None, None)
+            yield _Done(pipeline.name, "kept", [note], None, None)
         else:
             gone.append(pipeline)
     _refuse_to_strand(gone)
     for pipeline in gone:
-        yield _change(pipeline.name, "deleted", [], pipeline.version, None)
+        yield _Done(pipeline.name, "deleted", [], pipeline.version, None)
         pipeline.is_read_only = False
         library.delete(pipeline, actor)
 

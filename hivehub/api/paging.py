@@ -32,7 +32,8 @@ class Paging(BaseModel):
     def page_at_once[M: Model, T](
         self, rows: QuerySet[M], order: str, present: Callable[[list[M]], Iterable[T]]
     ) -> Page[T]:
+        """`present` may end the page early, by giving only the first few."""
         found = list(self.following(rows, order))
-        shown = found[: self.limit]
-        last = str(getattr(shown[-1], order.removeprefix("-"))) if len(found) > self.limit else None
-        return {"items": list(present(shown)), "next": last}
+        items = list(present(found[: self.limit]))
+        last = str(getattr(found[len(items) - 1], order.removeprefix("-"))) if len(found) > len(items) else None
+        return {"items": items, "next": last}

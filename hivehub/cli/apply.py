@@ -17,6 +17,7 @@ from hivehub.cli.output import harmless, json_option, print_diff, print_json
 @click.option("--read-only/--editable", default=None, help="Whether only this repository may change them.")
 @click.option("--repository", default="", metavar="NAME", help="Where they are kept. Default: Git's origin.")
 @click.option("--take-over", is_flag=True, help="Take Pipelines that another repository keeps.")
+@click.option("--overwrite", is_flag=True, help="Replace changes that were made by hand.")
 @json_option
 @with_hub
 def apply(hub: Hub, files: list[Path], repository: str, as_json: bool, **options: Any) -> None:

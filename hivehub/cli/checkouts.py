@@ -12,6 +12,7 @@ import click
 from connections.connectors.errors import Problem
 
 STDIN = Path("-")
+NO_FILE = "(stdin)"
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -39,7 +40,7 @@ class Checkout:
 
     def _within(self, path: Path) -> str:
         if not _is_stored(path):
-            return "-"
+            return NO_FILE
         return (path.parent.resolve() / path.name).relative_to(self.root, walk_up=True).as_posix()
 
     def files(self) -> list[dict[str, Any]]:
@@ -64,7 +65,7 @@ class Checkout:
             if given.issuperset(map(self._within, _files_in(folder)))
         }
         return sorted(
-            file for file in recorded if file in given or (file != "-" and PurePosixPath(file).parent in whole)
+            file for file in recorded if file in given or (file != NO_FILE and PurePosixPath(file).parent in whole)
         )
 
 

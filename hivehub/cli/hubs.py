@@ -126,11 +126,10 @@ class Here(Hub):
 
     def query(self, connection: str, sql: str) -> AbstractContextManager[Result]:
         """Rows are printed as they arrive, so there is no limit to them."""
-        from connections.connectors.base import Queryable
-        from connections.models import connector_named
-        from hivehub.api.routes.query import streamed
+        from hivehub.api.routes.query import connector_for, streamed
+        from hivehub.cli.startup import actor
 
-        return streamed(connector_named(connection, Queryable), sql)
+        return streamed(connector_for(actor(), connection), sql)
 
 
 def with_hub[**P](command: Callable[Concatenate[Hub, P], None]) -> Callable[P, None]:

@@ -5,6 +5,7 @@ import json
 from typing import Any
 
 from pipelines import yaml_files
+from pipelines.definition import in_usual_order
 from pipelines.models import PipelineVersion
 
 
@@ -14,14 +15,18 @@ def between(old: PipelineVersion | None, new: PipelineVersion | None) -> str:
 
 
 def of_contents(old: dict[str, Any], new: dict[str, Any]) -> str:
-    return _unified(*(yaml_files.write([content]).splitlines() for content in (old, new)))
+    return _unified(_lines(old), _lines(new))
 
 
 def _lines_of(version: PipelineVersion | None) -> list[str]:
     if not version:
         return []
     variables = [f"# var.{name} is {json.dumps(value)}" for name, value in json.loads(version.variables).items()]
-    return variables + yaml_files.write([json.loads(version.content)]).splitlines()
+    return variables + _lines(json.loads(version.content))
+
+
+def _lines(content: dict[str, Any]) -> list[str]:
+    return yaml_files.write([in_usual_order(content)]).splitlines()
 
 
 def _unified(old: list[str], new: list[str]) -> str:

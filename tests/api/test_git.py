@@ -119,11 +119,19 @@ def test_another_repository_takes_a_pipeline_only_when_told_to(local, git, name,
     assert "--take-over" in local("apply", git.folder, fails=True)
 
 
-def test_replacing_an_edit_by_hand_is_said(local, git, name):
+def test_an_edit_by_hand_is_overwritten_only_when_told_to(local, git, name):
     local("apply", file := git.write("a.yaml", name))
     edit(name)
-    assert local("apply", file) == f"{name}: updated (replaces version 2, an edit by bo)\n"
-    assert not Pipeline.objects.named(name).is_edited_since_applied
+    assert "changes by bo" in local("apply", file, fails=True)
+    assert local("apply", file, "--overwrite") == f"{name}: updated (overwrites version 2, by bo)\n"
+    assert local("apply", git.write("a.yaml", name, one=value("2"))) == f"{name}: updated\n"
+
+
+def test_a_pipeline_from_the_browser_moves_into_git_by_its_export(local, git):
+    name = save(value("7")).name
+    assert "--overwrite" in local("apply", file := git.write("a.yaml", name), fails=True)
+    file.write_text(local("export", name))
+    assert local("apply", file, "--read-only") == f"{name}: unchanged (read-only)\n"
 
 
 def test_a_read_only_pipeline_is_changed_by_its_repository_alone(local, api, web, git, name):
@@ -204,6 +212,13 @@ def test_a_variable_cannot_break_a_pipeline_that_has_it_in_a_name(hub, name, new
     with pytest.raises(Problem, match="uses it"):
         shared.delete(variable, "tester")
     assert hub.value(pipeline) == 1
+
+
+def test_a_variable_in_a_tables_name_cannot_become_secret(hub, name):
+    shared.set_variable(name, "raw", False, "tester")
+    save(copy("shop.products", f"{{{{ var.{name} }}}}.products"))
+    with pytest.raises(Problem, match="cannot be secret"):
+        shared.set_variable(name, "raw", True, "tester")
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,16 @@ def test_paging_gives_each_run_once_though_more_arrive(api):
     assert seen == earlier[::-1]
 
 
+def test_a_page_of_long_runs_ends_early_and_loses_none(api, monkeypatch):
+    monkeypatch.setattr("hivehub.api.routes.runs.STEPS_ON_A_PAGE", 4)
+    pipeline = save({"a": value("1"), "b": value("2")})
+    ids = [start(pipeline).id for _ in range(3)][::-1]
+    first = api("GET", f"/runs?pipeline={pipeline}")
+    second = api("GET", f"/runs?pipeline={pipeline}&after={first['next']}")
+    assert [[run["id"] for run in page["items"]] for page in (first, second)] == [ids[:2], ids[2:]]
+    assert second["next"] is None
+
+
 def test_no_list_asks_more_of_the_database_as_it_grows(api, hub):
     pipeline, target = save(value("0")), Target.objects.create(identity=unique("hive/raw.t"))
 

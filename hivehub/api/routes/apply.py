@@ -23,6 +23,7 @@ class Application(Body):
     paused: bool = Field(False, description="Create new Pipelines paused.")
     read_only: bool | None = Field(None, description="Whether only the repository may change them. Default: as before.")
     take_over: bool = Field(False, description="Take Pipelines that another repository keeps.")
+    overwrite: bool = Field(False, description="Replace changes that were made by hand.")
     prune: bool = Field(False, description="Delete the repository's Pipelines that the files no longer define.")
     prune_files: list[str] | None = Field(None, description="Prune only Pipelines that came from these paths.")
 

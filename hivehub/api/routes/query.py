@@ -4,7 +4,7 @@ from typing import Any, TypedDict
 
 from pydantic import Field
 
-from accounts.models import Role
+from accounts.models import Role, audit
 from connections.connectors.base import Queryable
 from connections.connectors.catalog import Result
 from connections.connectors.errors import Problem
@@ -33,6 +33,12 @@ class Rows(TypedDict):
     rows: list[list[Any]]
 
 
+def connector_for(actor: str, connection: str) -> Queryable:
+    connector = connector_named(connection, Queryable)
+    audit(actor, "ran a query", connector.name)
+    return connector
+
+
 @contextmanager
 def streamed(connector: Queryable, sql: str, monitor: Monitor = SILENT) -> Iterator[Result]:
     with jobs.masking(connector), connector.query(sql, monitor) as result:
@@ -54,4 +60,4 @@ def _gathered(monitor: Monitor, connector: Queryable, sql: str) -> Rows:
 def query(caller: Caller, body: Statement) -> jobs.Job[Rows]:
     """Run one statement.
     Decimals with a fraction, dates and bytes come as text, so that nothing is rounded."""
-    return jobs.start(caller, _gathered, connector_named(body.connection, Queryable), body.sql)
+    return jobs.start(caller, _gathered, connector_for(caller.actor, body.connection), body.sql)

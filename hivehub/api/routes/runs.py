@@ -1,4 +1,5 @@
 import datetime
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Annotated, Any, Literal, TypedDict
 
@@ -22,6 +23,7 @@ from pipelines.models import Attempt, LogChunk, Run, Status, StepRun, Wait
 from pipelines.reports import RunFacts, StepFacts
 
 BUSY_STEPS = 15
+STEPS_ON_A_PAGE = 2000
 
 
 class Trigger(Body):
@@ -83,15 +85,23 @@ def _step(run: Run, name: str) -> StepRun:
     return step_run
 
 
+def _fitting(runs: list[Run]) -> Iterator[Run]:
+    steps = 0
+    for run in runs:
+        yield run
+        if (steps := steps + len(run.version.definition.steps)) >= STEPS_ON_A_PAGE:
+            return
+
+
 @route("GET", "/runs", Role.VIEWER)
 def list_runs(
     caller: Caller, paging: Query[Paging], pipeline: str = "", status: Status | None = None
 ) -> Page[RunFacts]:
     """List Runs, newest first.
-    Their Steps come without `items`."""
+    Their Steps come without `items`, and a page ends early once it holds 2,000 Steps."""
     runs = find_pipeline(pipeline).runs.all() if pipeline else Run.objects.all()
     runs = (runs.filter(status=status) if status else runs).select_related("pipeline", "version")
-    return paging.page_at_once(runs, "-id", reports.runs_as_json)
+    return paging.page_at_once(runs, "-id", lambda found: reports.runs_as_json(list(_fitting(found))))
 
 
 @route("POST", "/runs", Role.OPERATOR)
