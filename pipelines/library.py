@@ -18,7 +18,7 @@ from pipelines.name_variables import mentioned_in
 from pipelines.schema import Fault, Invalid, Place, Schema, did_you_mean
 from pipelines.steps.base import NamesPipeline, Step
 from pipelines.templating.names import template_faults
-from pipelines.yaml_files import Document
+from pipelines.yaml_files import Document, name_in
 
 
 class Conflict(Problem):
@@ -114,18 +114,18 @@ def save(
     content: Any, actor: str, pipeline: Pipeline | None = None, coming: Collection[str] = (), note: str = ""
 ) -> tuple[Pipeline, str]:
     """Returns the Pipeline, and whether it was created, updated or unchanged. Given `pipeline`, it may be renamed."""
-    definition = check(content, coming)
-    namesake = Pipeline.objects.filter(name__iexact=definition.pipeline).first()
-    taken = Invalid(
-        [Fault(("pipeline",), f"There is already a Pipeline “{definition.pipeline}”. Choose another name.")]
-    )
+    name = name_in(content)
+    namesake = Pipeline.objects.named_any([name.lower()]).select_related("current").first()
+    taken = Invalid([Fault(("pipeline",), f"There is already a Pipeline “{name}”. Choose another name.")])
     if pipeline and namesake and namesake != pipeline:
         raise taken
     pipeline = namesake or pipeline or Pipeline()
     previous = pipeline.current
-    is_same = previous is not None and previous.definition.content == content
+    # Before any check, since most of what a repository applies has not changed.
+    is_same = previous is not None and json.loads(previous.content) == content
     if is_same and not permissions.is_stranded(pipeline):
         return pipeline, "unchanged"
+    definition = check(content, coming)
     if previous:
         check_editable(pipeline, actor)
     permissions.check_save(actor, definition, _connections_of(definition))

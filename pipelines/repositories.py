@@ -80,7 +80,7 @@ def _save(documents: list[tuple[str, Document]], wanted: set[str], actor: str, o
                 overwritten.append(before)
                 notes.append(f"overwrites {before.version}, by {before.version.author}")
             notes += _record(pipeline, before or Pipeline(), file, actor, options)
-        yield _Done(pipeline.name, cast(Outcome, outcome), notes, before and before.version, pipeline.version)
+        yield _Done(pipeline.name, cast(Outcome, outcome), notes, before.version if before else None, pipeline.version)
     if overwritten and not options.overwrite:
         lines = [f"“{one}” has changes by {one.version.author} that its file lacks." for one in overwritten]
         remedy = "Copy them from `hivehub export`, or give --overwrite. With --dry-run too, it shows what is lost."

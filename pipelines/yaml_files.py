@@ -33,14 +33,19 @@ class Document:
 
     @property
     def name(self) -> str:
-        """The Pipeline's, before anything is checked."""
-        return str(self.content.get("pipeline", "")).strip() if isinstance(self.content, dict) else ""
+        return name_in(self.content)
 
     def locate(self, fault: Fault) -> str:
         place = fault.place
         while place not in self.lines:
             place = place[:-1]
         return f"{self.origin}, line {self.lines[place]}: {fault}"
+
+
+def name_in(content: Any) -> str:
+    """The Pipeline's, before anything is checked, and so in a form that any database can look for."""
+    name = str(content.get("pipeline", "")).strip() if isinstance(content, dict) else ""
+    return name if name.isprintable() else ""
 
 
 def decoded(source: bytes | str, origin: str) -> str:

@@ -29,7 +29,7 @@ class LocalRequest(HttpRequest):
 
     def __init__(self, caller: Caller, method: str, query: str, body: bytes) -> None:
         super().__init__()
-        self.caller, self.method, self.GET = caller, method, QueryDict(query)  # type: ignore[assignment]
+        self.caller, self.method, self.GET = caller, method, QueryDict(query)
         self._stream = BytesIO(body)
 
 

@@ -32,7 +32,7 @@ class Merge:
         if isinstance(mine, dict) and isinstance(theirs, dict) and not _are_different_steps(place, base, mine, theirs):
             base = base if isinstance(base, dict) else {}
             merged = {
-                key: self.of(*(side.get(key, _ABSENT) for side in (base, mine, theirs)), (*place, key))
+                key: self.of(base.get(key, _ABSENT), mine.get(key, _ABSENT), theirs.get(key, _ABSENT), (*place, key))
                 for key in theirs | mine
             }
             return {key: value for key, value in merged.items() if value is not _ABSENT}

@@ -129,7 +129,8 @@ def test_an_edit_by_hand_is_overwritten_only_when_told_to(local, git, name):
 
 def test_a_pipeline_from_the_browser_moves_into_git_by_its_export(local, git):
     name = save(value("7")).name
-    assert "--overwrite" in local("apply", file := git.write("a.yaml", name), fails=True)
+    file = git.write("a.yaml", name)
+    assert "--overwrite" in local("apply", file, fails=True)
     file.write_text(local("export", name))
     assert local("apply", file, "--read-only") == f"{name}: unchanged (read-only)\n"
 

@@ -36,7 +36,9 @@ class NewConnection(Body):
     name: str = Field(max_length=100)
     uri: str = Field(max_length=100_000, description="A URI or JDBC URL.")
     storage: str = Field("", max_length=100, description="For HiveServer2: the storage Connection that it can read.")
-    files: dict[str, Annotated[Base64Bytes, Strict(False)]] = Field({}, description="By setting, such as tls_ca or keytab, a file in Base64.")
+    files: dict[str, Annotated[Base64Bytes, Strict(False)]] = Field(
+        {}, description="By setting, such as tls_ca or keytab, a file in Base64."
+    )
     groups: list[str] | None = Field(None, description="Limit it to these groups. Left out, its limits stay.")
     secrets_from: dict[str, str] = Field({}, description="For admins: by secret setting, file:/path or env:NAME.")
     replace: bool = Field(False, description="Change the Connection of that name, if there is one.")
