@@ -26,7 +26,8 @@ from hivehub.sandbox.control import Announce
 from hivehub.upkeep.logs import say
 
 FIRST_PORT = 8000
-STOP_SECONDS = 10
+# For a process to end once its work has.
+ENDING_SECONDS = 10
 
 logger = logging.getLogger(__name__)
 
@@ -84,9 +85,8 @@ def web_server(site: Site, usual_processes: int) -> Fork:
     parts.load(*parts.FOR_WEB)
     # Whoever listens beyond loopback without naming an address expects every name of this machine to work.
     is_open = site.host not in (LOOPBACK, "localhost", "::1")
-    is_named = bool(settings.NAMED_HOSTS)
     address, count = network.address(site.host, site.port), settings.WEB_PROCESSES or usual_processes
-    server = parts.WebServer(address, count, answers_any_name=is_open and not is_named)
+    server = parts.WebServer(address, count, answers_any_name=is_open and not settings.NAMED_HOSTS)
     return Fork("The web server", work=server.run)
 
 
@@ -155,10 +155,10 @@ class Supervised:
         with processes.stopping(self._running.values()) as asked, suppress(KeyboardInterrupt):
             if processes.wait_for_end(asked, settings.HAND_BACK_SECONDS + 3):
                 return
-            say(f"Waiting up to {settings.STOP_SECONDS} s for work that cannot be handed back. Ctrl-C kills it.")
             usual = signal.signal(signal.SIGINT, signal.default_int_handler)
             try:
-                processes.wait_for_end(asked, settings.STOP_SECONDS - settings.HAND_BACK_SECONDS + STOP_SECONDS)
+                say(f"Waiting up to {settings.STOP_SECONDS} s for work that cannot be handed back. Ctrl-C kills it.")
+                processes.wait_for_end(asked, settings.STOP_SECONDS - settings.HAND_BACK_SECONDS + ENDING_SECONDS)
             finally:
                 signal.signal(signal.SIGINT, usual)
 
@@ -169,7 +169,7 @@ def serve(site: Site, announce: Announce, on_ready: Callable[[], None]) -> None:
     records = home() / "processes"
     records.mkdir(exist_ok=True)
     # What a killed server left running would hold its port and its socket.
-    processes.stop(filter(None, map(processes.recall, records.iterdir())), STOP_SECONDS)
+    processes.stop(filter(None, map(processes.recall, records.iterdir())), ENDING_SECONDS)
     with announce("Installing Redis"):
         socket = settings.PRIVATE_REDIS_SOCKET
         brokers = [] if settings.REDIS_URL else [_private_redis(socket)]
