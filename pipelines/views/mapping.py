@@ -22,7 +22,7 @@ from pipelines.steps.transfer.step import Transfer
 from pipelines.views.drafting import find_draft, preview_renderer, save_draft
 
 CASTS = {"": "As its type", "string": "As text", "binary": "As bytes"}
-CASTS |= {type: f"As {type}" for type in ("boolean", "int", "bigint", "double", "date", "timestamp")}
+CASTS |= {type: f"As {type}" for type in ("boolean", "int", "bigint", "decimal(38,10)", "double", "date", "timestamp")}
 MASKS = {"hash": "Masked: SHA-256", "last4": "Masked: last four", "blank": "Masked: NULL"}
 FILE_TYPES = ("string", "bigint", "int", "decimal(18,2)", "double", "boolean", "date", "timestamp")
 READING_KEYS = {f"source__{key}" for key in ("format", "delimiter", "encoding", "header", "decimal_mark", "date_order")}

@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 
 from connections.connectors import checksums
 from connections.connectors.errors import Problem
-from connections.connectors.files.conditions import Condition
 from connections.connectors.files.rows import Rows
 from connections.connectors.hive.types import hive_type
 from connections.connectors.monitor import Monitor
@@ -59,7 +58,7 @@ class FileGauge:
         return [f"{name} {'number' if _is_exact_number(types[name]) else types[name]}" for name in columns]
 
     def tally(self, columns: Sequence[str], among: str, newer: str, monitor: Monitor) -> tuple[int, int, int]:
-        is_newer, rows, total, newer_rows = Condition(newer), 0, 0, 0
+        is_newer, rows, total, newer_rows = self._source.condition(newer), 0, 0, 0
         extras = {"is_newer": lambda rows: is_newer(rows.unmasked, len(rows)), "identity": self.identity(columns, None)}
         for batch in self._source.scan(extras, monitor, [among]):
             older = batch["identity"].filter(pc.invert(batch["is_newer"])).to_numpy()

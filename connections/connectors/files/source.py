@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +16,6 @@ from connections.connectors import checksums
 from connections.connectors.casting import convert
 from connections.connectors.errors import Problem, Transient
 from connections.connectors.files.columns import Sampled, check_header, column_of
-from connections.connectors.files.conditions import Condition
 from connections.connectors.files.delimited import DelimitedReader
 from connections.connectors.files.gauge import FileGauge
 from connections.connectors.files.json_lines import JsonLinesReader
@@ -39,6 +39,9 @@ from connections.connectors.source import (
 )
 from connections.connectors.storage import paths
 from connections.connectors.storage.base import Storage
+
+if TYPE_CHECKING:
+    from connections.connectors.files.conditions import Condition
 
 READERS: dict[str, Callable[..., Reader]] = {"csv": DelimitedReader, "jsonl": JsonLinesReader, "parquet": ParquetReader}
 SMALL_BYTES = 4 << 20
@@ -210,7 +213,13 @@ class FileSource:
         return {name: partial(Rows.column, name=name) for name in names}
 
     def _conditions(self, more: Sequence[str]) -> list[Condition]:
-        return list(map(Condition, [*self._filter, *more]))
+        return list(map(self.condition, [*self._filter, *more]))
+
+    def condition(self, sql: str) -> Condition:
+        # Only now, since its parser is large.
+        from connections.connectors.files.conditions import Condition
+
+        return Condition(sql)
 
     def _batch(
         self, rows: Rows, values: Mapping[str, Extra], conditions: list[Condition], on_bad_row: BadRow | None
