@@ -45,6 +45,11 @@ class Found:
         return sorted(self.left_out)
 
     @property
+    def linked_names(self) -> list[str]:
+        links = self.connector.links() if self.connector else {}
+        return [self.settings[setting] for setting in links if setting in self.settings]
+
+    @property
     def missing(self) -> list[str]:
         """The settings that HiveHub needs and the other tool did not hold."""
         fields = self.connector.model_fields if self.connector else {}

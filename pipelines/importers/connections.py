@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from graphlib import CycleError, TopologicalSorter
 from itertools import count
 
 from accounts.models import user_behind
@@ -27,15 +28,15 @@ def import_connections(
 ) -> Report:
     """`answers` gives settings as NAME.SETTING. One Connection that cannot be saved does not stop the others."""
     found, ignored = _read(texts.decode(source))
-    with rehearsing(is_preview):
-        saver = Saver(actor, answers or {}, replace)
-        saver.name(found)
-        chosen = [one for one in found if only is None or one.name in only]
-        # Those that name a tunnel or a storage need it to be there.
-        entries = {id(one): saver.save(one) for one in sorted(chosen, key=lambda one: _links_deep(one, found))}
+    saver = Saver(actor, answers or {}, replace)
+    saver.name(found)
+    chosen, entries = [one for one in found if only is None or one.name in only], {}
+    for batch in _batches(chosen):
+        with rehearsing(is_preview):
+            entries |= {id(one): saver.save(one) for one in batch}
     report = Report([entries[id(one)] for one in chosen], ignored)
     report.note_unused(answers or {}, saver.answered)
-    report.notes += [f"There is no “{name}” in it." for name in sorted({*(only or ())} - {one.name for one in found})]
+    report.note_absent(only, {one.name for one in found})
     return report
 
 
@@ -53,10 +54,18 @@ def _read(text: str) -> tuple[list[Found], list[str]]:
     return [airflow.read(name, value) for name, value in values.items()], ignored
 
 
-def _links_deep(one: Found, found: list[Found], depth: int = 0) -> int:
-    names = {str(one.settings[link]) for link in one.connector.links() if link in one.settings} if one.connector else ()
-    linked = [other for other in found if other.name in names] if names and depth < 4 else []
-    return max((_links_deep(other, found, depth + 1) for other in linked), default=depth)
+def _batches(found: list[Found]) -> list[list[Found]]:
+    """Each has a transaction of its own, so that a long file does not hold up the scheduler.
+
+    Those that name a tunnel or a storage share one with what they name, and come after it.
+    """
+    links = {one.name: one.linked_names for one in found if one.linked_names}
+    try:
+        order = {name: place for place, name in enumerate(TopologicalSorter(links).static_order())}
+    except CycleError:  # each is then refused for naming one that is not there
+        order = {}
+    tied = sorted((one for one in found if one.name in order), key=lambda one: order[one.name])
+    return [tied, *([one] for one in found if one.name not in order)]
 
 
 class Saver:

@@ -10,6 +10,7 @@ from connections.connectors.errors import Problem
 from pipelines import yaml_files
 from pipelines.importers.texts import DEEPEST, LARGEST_FILE, MOST_ENTRIES
 
+MOST_YAML_VALUES = 100_000
 _ASSIGNED = (
     r"[ \t]*(?:(?:export|declare -x|ENV|-)[ \t]+)?(?![^\s=]{0,250}://)(?P<name>[^\s=#{\"'][^\s=]{0,250})[ \t]*=[ \t]*"
 )
@@ -66,6 +67,9 @@ def _json(text: str) -> Any:
 
 
 def _yaml(text: str) -> Any:
+    # The parser is slow, and would count them only once it had read them all.
+    if sum(map(text.count, ("\n", ",", "- "))) > MOST_YAML_VALUES:
+        raise Problem(f"That YAML has over {MOST_YAML_VALUES:,} lines and values. Split it, or export it as JSON.")
     try:
         documents = yaml_files.read(text, "The file")
     except Problem as problem:

@@ -1,7 +1,7 @@
 """What an import did, or would do. No secret is in it."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -53,6 +53,9 @@ class Report:
         """Whether anything in the file is now in HiveHub, or after a preview would be."""
         is_undone = any(entry.what == "Pipeline" and entry.problem for entry in self.entries)
         return not is_undone and any(entry.outcome != "skipped" for entry in self.entries)
+
+    def note_absent(self, asked_for: Collection[str] | None, names: set[str]) -> None:
+        self.notes += [f"There is no “{name}” in the file." for name in asked_for or () if name not in names]
 
     def note_unused(self, answers: Mapping[str, str], used: set[str]) -> None:
         self.notes += [

@@ -28,31 +28,33 @@ def import_variables(
 ) -> Report:
     values, ignored = exports.read(texts.decode(source), PREFIX, "variables")
     report, seen = Report(ignored=ignored), set[str]()
-    with rehearsing(is_preview):
-        existing = {variable.name: variable for variable in Variable.objects.all()}
-        for key, given in values.items():
-            entry, value = _read(key, given)
-            if only is not None and entry.name not in only:
-                continue
+    existing = {variable.name: variable for variable in Variable.objects.all()}
+    for entry, value in (_read(key, given) for key, given in values.items()):
+        if only is None or entry.name in only:
             report.entries.append(entry)
-            known = existing.get(entry.name)
-            is_secret = texts.sounds_secret(key) or bool(_HOLDS_A_SECRET.search(value))
-            entry.described = "Secret" if is_secret or (known and known.is_secret) else f"{len(value):,} characters"
-            try:
-                if entry.name in seen:
-                    raise Problem("An earlier one in the file gets this name too. Rename one.")
-                seen.add(entry.name)
-                if known and known.value == value:
-                    entry.outcome = "unchanged"
-                    continue
-                if known and not replace:
-                    raise Problem("A variable of this name has another value. Rename one, or choose to replace it.")
-                shared.set_variable(entry.name, value, is_secret, actor)
-                entry.outcome = "updated" if known else "created"
-            except Problem as problem:
-                entry.problem = problem.message
-    report.notes += [f"There is no “{name}” in it." for name in sorted({*(only or ())} - seen)]
+            if entry.name in seen:
+                entry.problem = "An earlier one in the file gets this name too. Rename one."
+                continue
+            seen.add(entry.name)
+            with rehearsing(is_preview):
+                _save(entry, value, existing.get(entry.name), actor, replace)
+    report.note_absent(only, seen)
     return report
+
+
+def _save(entry: Entry, value: str, known: Variable | None, actor: str, replace: bool) -> None:
+    is_secret = texts.sounds_secret(entry.name) or bool(_HOLDS_A_SECRET.search(value[: shared.LONGEST_VALUE]))
+    entry.described = "Secret" if is_secret or (known and known.is_secret) else f"{len(value):,} characters"
+    try:
+        if known and known.value == value:
+            entry.outcome = "unchanged"
+        elif known and not replace:
+            entry.problem = "A variable of this name has another value. Rename one, or choose to replace it."
+        else:
+            shared.set_variable(entry.name, value, is_secret, actor)
+            entry.outcome = "updated" if known else "created"
+    except Problem as problem:
+        entry.problem = problem.message
 
 
 def _read(key: str, given: Any) -> tuple[Entry, str]:

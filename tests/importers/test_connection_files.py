@@ -67,7 +67,7 @@ def test_a_preview_saves_nothing_and_shows_no_secret():
 
 def test_one_that_is_here_is_kept_unless_it_is_to_be_replaced():
     both = "hs=hiveserver2://u:a@hs?storage=lake\nlake=fs://?path=/lake"
-    assert outcomes(both) == {"hs": "created", "lake": "created"}
+    assert outcomes(both, is_preview=True) == outcomes(both) == {"hs": "created", "lake": "created"}
     assert outcomes("HS=hiveserver2://u:a@hs") == {"HS": "unchanged"}
     assert outcomes("hs=hiveserver2://u@other") == {"hs": "skipped"} and settings("hs")["host"] == "hs"
     assert outcomes("hs=hiveserver2://u@other", replace=True) == {"hs": "updated"}
@@ -176,6 +176,7 @@ REFUSED = {
     "deep json": ('{"a":' * 100_000, "nested"),
     "json of 40 levels": ('{"a":' * 40 + "1" + "}" * 40, "nested"),
     "deep yaml": ("a: " + "[" * 100_000, "nested"),
+    "long yaml": ("a: [" + "x," * 1_000_000 + "]", "100,000"),
     "many aliases": (laughs(", ".join("x" * 90)), "values"),
     "heavy aliases": (laughs("x" * 10_000), "aliases"),
     "many": ("".join(f"c{n}=x\n" for n in range(5001)), "5,000"),

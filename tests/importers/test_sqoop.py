@@ -62,7 +62,7 @@ CASES = [
         ["--num-mappers", "-D a.b", "--null-string"],
     ),
     (
-        f"{ORDERS} --map-column-hive 'a=DECIMAL(10%2C2),b=Decimal(5, 1),c=array<int>' --map-column-java d=String --table x",
+        f"{ORDERS} --map-column-hive 'a=DECIMAL(10%2C2),b=Decimal(5, 1),c=map' --map-column-java d=String --table x",
         INTO | {"cast": {"d": "string", "a": "decimal(10,2)", "b": "decimal(5,1)"}},
         ["--map-column-hive c", "--table (again)"],
     ),
