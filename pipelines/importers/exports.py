@@ -16,6 +16,7 @@ _ASSIGNED = (
 )
 _QUOTED = r"""(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|\\'){1,1000}+"""
 _LINE = re.compile(rf"(?s){_ASSIGNED}(?:(?P<quoted>{_QUOTED})[ \t;]*(?:#[^\n]*)?(?=\n|\Z)|(?P<plain>[^\n]*))|[^\n]+")
+_COMMENTED_URI = re.compile(r"^([\w+:-]+://\S*+)\s+#.*")
 _LISTS = {"connections": ("conn_id", "connection_id"), "variables": ("key",)}
 
 
@@ -45,7 +46,7 @@ def _assignments(text: str, ignored: list[str]) -> list[tuple[str, Any]]:
         if match["quoted"]:
             pairs.append((match["name"], "".join(shlex.split(match["quoted"]))))
         elif match["name"]:
-            pairs.append((match["name"], match["plain"].rstrip()))
+            pairs.append((match["name"], _COMMENTED_URI.sub(r"\1", match["plain"].rstrip())))
         elif match[0].strip() and not match[0].lstrip().startswith("#"):
             ignored.append(f"line {line}, which is no NAME=VALUE")
     return pairs

@@ -42,10 +42,8 @@ def test_airflows_export_is_previewed_completed_and_imported(page, hub, name):
     field(page, f"Import {name}_old").uncheck()
     press(page, "Preview again")
     sees(page, "s3://lake")
-    page.screenshot(path="/tmp/imp-scratch/1.png", full_page=True)
     press(page, "Import")
     sees(page, "Imported: 2 created, 1 skipped.")
-    page.screenshot(path="/tmp/imp-scratch/2.png", full_page=True)
     saved = Connection.objects.filter(name__startswith=name)
     assert [connection.secrets for connection in saved] == [{"secret_key": "canary"}, {"password": "canary"}]
     assert len(answers) == 3 and not any("canary" in answer.text() for answer in answers)
@@ -55,6 +53,8 @@ def test_airflows_export_is_previewed_completed_and_imported(page, hub, name):
 def test_a_change_to_the_text_needs_a_new_preview(page, hub, name):
     page.goto(f"{hub.url}/import/variables/")
     text = page.get_by_label("Paste Airflow's variables")
+    upload(page, "Or upload it", "huge.json", "x" * (3 << 20))
+    assert "over 2 MB" in field(page, "Or upload it").evaluate("input => input.validationMessage")
     text.fill("{broken")
     press(page, "Preview")
     sees(page, "not valid JSON")
@@ -88,7 +88,6 @@ def test_a_pasted_sqoop_command_runs(page, hub, sandbox, mysql, hive, database, 
     page.get_by_label("arg1").fill(name)
     press(page, "Preview again")
     sees(page, f"table: {name}\n")
-    page.screenshot(path="/tmp/imp-scratch/3.png", full_page=True)
     press(page, "Import")
     sees(page, "Imported")
     assert not any(server.password in answer.text() for answer in answers)

@@ -1,5 +1,6 @@
 import json
 
+from connections.importers import hive_site, jdbc
 from connections.models import Connection
 from pipelines.models import Variable
 from tests.support.hub import cli
@@ -31,4 +32,18 @@ def test_the_files_that_a_script_names_are_found_beside_it(hub, name, tmp_path):
     (tmp_path / "job.sh").write_text("sqoop import --options-file $CONF/db.txt --table $1 --hive-import")
     printed = cli("import", "sqoop", tmp_path / "job.sh", "--set", "arg1=orders")
     assert printed.stdout.startswith("pipeline: orders\n") and "ends in a line break" in printed.stderr
-    assert Connection.objects.get(name=f"mysql_{name}").secrets == {"password": "secret\n"}
+    connection = Connection.objects.get(name=f"mysql_{name}")
+    assert connection.secrets == {"password": "secret\n"}
+    connection.delete()
+
+
+def test_a_real_servers_hive_site_and_jdbc_url_reach_it(sandbox):
+    port = sandbox.port("hiveserver2")
+    found, _ = hive_site.read((sandbox.subfolder("conf") / "hive-site.xml").read_text())
+    # The sandbox gives it on the command line.
+    found[0].settings["port"] = port
+    found.append(jdbc.read(f"jdbc:hive2://127.0.0.1:{port}/default;user=hive"))
+    assert [one.connector.kind for one in found] == ["hiveserver2", "metastore", "mysql", "hiveserver2"]
+    for one in found:
+        with one.connector(**one.settings).browse() as catalog:
+            assert {"default", "metastore"} & set(catalog.databases())

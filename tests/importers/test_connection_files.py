@@ -31,6 +31,7 @@ FORMS = {
     "api": json.dumps({"connections": [{"connection_id": "shop", **SHOP}], "total_entries": 1}),
     "yaml": YAML,
     "env": f"shop={URI}\n",
+    "env with a comment": f"shop={URI}  # live\n",
     "env of json": f"shop={json.dumps(SHOP)}\n",
     "variables": f"# Shop\nPATH=/bin\nexport AIRFLOW_CONN_SHOP='{URI}'  # live\n\n",
     "variable of many lines": f"export AIRFLOW_CONN_SHOP='{json.dumps(SHOP, indent=2)}'",

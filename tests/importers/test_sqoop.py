@@ -197,6 +197,12 @@ def test_every_way_to_write_a_command_gives_the_same(form):
     assert (connection.secrets, connection.settings["tls"]) == ({"password": PASSWORD}, "required")
 
 
+@pytest.mark.parametrize(("folder", "location"), [("/in/orders/$1/$2", "/in/orders"), ("/in/$1/$2/orders", None)])
+def test_a_folder_for_each_day_becomes_a_partition(folder, location):
+    target = imported(f"{IMPORT} --query q --target-dir {folder}")[0]["steps"]["orders"]["target"]
+    assert (target["partition"], target.get("location")) == ({"ds": "{{ params.arg1 }}-{{ params.arg2 }}"}, location)
+
+
 def test_a_script_is_one_pipeline_in_its_order():
     script = f"""hive -e 'DROP TABLE x'
         for t in a b; do {IMPORT} --table $t --hive-import; done

@@ -116,6 +116,7 @@ def test_a_table_that_sqoop_made_goes_on_being_filled(hub, login, mysql, hive, t
     assert hive.rows(table) == [(1, 12.34, "2026-03-04 05:06:07", "2026-03-04", True, "a")]
 
 
+@pytest.mark.matrix
 def test_hcatalog_fills_the_partitions_that_the_table_has(hub, login, mysql, hive, database, table, name):
     mysql.fill(table, "id INT PRIMARY KEY, region TEXT", [(1, "EU"), (2, "US")])
     hive(f"CREATE TABLE {table} (id INT) PARTITIONED BY (region STRING) STORED AS ORC")
@@ -124,6 +125,7 @@ def test_hcatalog_fills_the_partitions_that_the_table_has(hub, login, mysql, hiv
     assert hive.rows(table) == [(1, "EU"), (2, "US")]
 
 
+@pytest.mark.matrix
 def test_with_no_hive_import_the_files_are_in_the_folder(hub, login, mysql, hive, table, name, tmp_path):
     mysql.fill(table, "id INT PRIMARY KEY, s TEXT", [(1, "a"), (2, "b")])
     try:

@@ -29,7 +29,7 @@ USUAL_HIVE = "hiveserver2_default"
 _TRANSLATIONS = {"import": Import, "import-all-tables": AllTables, "export": Export, "eval": Eval}
 _MOVED_ON = (
     "A saved job's last value moves on in Sqoop's metastore. If the job has run, put today's value, from "
-    "`sqoop job --show`, into `start_after`."
+    "`sqoop job --show`, into “start_after”."
 )
 
 

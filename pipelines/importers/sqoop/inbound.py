@@ -34,8 +34,9 @@ class Import(Translation):
             self.source["table"] = self.database_table()
             self.source |= {"columns": self.columns(), "where": options.take("where").strip()}
             table = self.source["table"].rpartition(".")[2]
+        is_appending = "append" in options
         self._into_hive(table if has_hole(table) else table and plain_name(table))
-        self._increments()
+        self._increments(is_appending)
         self._casts()
 
     def _into_hive(self, table: str) -> None:
@@ -54,7 +55,7 @@ class Import(Translation):
             if readers > MOST_READERS:
                 self.left_out["--num-mappers"] = f"A transfer has at most {MOST_READERS} readers."
         if self.step["mode"] == "replace":
-            self.notes.append("An empty source fails the Run, rather than empty the table. `allow_empty` lets it.")
+            self.notes.append("An empty source fails the Run, rather than empty the table. “allow_empty” lets it.")
 
     def _named(self, database: str, table: str, flag: str) -> str:
         if not table:
@@ -73,7 +74,7 @@ class Import(Translation):
         self._creation("create-hive-table")
         self.notes.append(
             "A table that Sqoop made has DOUBLE for DECIMAL, and BOOLEAN for TINYINT(1). The Run names such a column, "
-            "and `cast` lets it in. A new table gets exact types."
+            "and “cast” lets it in. A new table gets exact types."
         )
 
     def _hcatalog(self, table: str) -> None:
@@ -87,7 +88,6 @@ class Import(Translation):
         self._dynamic_partitions(table)
         self._stanza(options.take("hcatalog-storage-stanza"))
         self._creation("create-hcatalog-table")
-        options.take("hcatalog-external-table")
 
     def _dynamic_partitions(self, table: str) -> None:
         """HCatalog takes them from the table, which an import does not look at."""
@@ -108,16 +108,18 @@ class Import(Translation):
             own = self.source.get("table", "").rpartition(".")[2]
             folder = options.take("target-dir") or (parent and own and f"{parent.rstrip('/')}/{own}")
         folder, partition = split_partition(folder)
-        parent, _, last = folder.rpartition("/")
-        if has_hole(last) and not has_hole(parent + table) and not partition:
-            folder, partition = parent, {"ds": last}
-            self.notes.append("The last part of --target-dir became a partition, so its folder starts with ds=.")
-        if (has_hole(folder) and not has_hole(table)) or not re.match(r"/|[a-z0-9]+:/", folder or "/"):
+        parts = folder.split("/")
+        table = table or plain_name(next((part for part in reversed(parts) if not has_hole(part)), "") or "query")
+        # A folder for each day keeps the earlier days, and so does a partition.
+        if (dated := [part for part in parts if has_hole(part)]) and not has_hole(table):
+            partition = {"ds": "-".join(dated)} | partition
+            self.notes.append("What varies in --target-dir became the partition “ds”, whose folders start with ds=.")
+            folder = "/".join(parts[: -len(dated)]) if parts[-len(dated) :] == dated else "."
+        if not re.match(r"/|[a-z0-9]+:/", folder or "/"):
             self.left_out["--target-dir"], folder = "A table lies in one folder, given by its whole path.", ""
-        table = table or plain_name(without_holes(folder.rpartition("/")[2]) or "query")
         self.target |= {"table": f"{FOLDERS_DATABASE}.{table}", "partition": partition, "location": folder}
         options.take("delete-target-dir")
-        self.step["mode"] = "append" if "append" in options or "incremental" in options else "replace"
+        self.step["mode"] = "append" if options.take("append") or "incremental" in options else "replace"
         self._format(",")
         self.notes.append(
             "It has no --hive-import, so Sqoop only wrote files. HiveHub writes them as a table in the database "
@@ -161,11 +163,8 @@ class Import(Translation):
                 "table first."
             )
 
-    def _increments(self) -> None:
+    def _increments(self, is_appending: bool) -> None:
         options = self.options
-        is_appending = "append" in options
-        if self.target["table"].startswith(f"{FOLDERS_DATABASE}."):
-            options.take("append")
         if not (kind := options.take("incremental").lower()):
             return
         if kind not in ("append", "lastmodified"):

@@ -24,7 +24,7 @@ class Export(Translation):
             self.source |= {"table": self._table_over(folder), "columns": self.columns()}
             # A partition's values are in its folder's name, and not in the files that Sqoop read.
             self.source["leave_out"] = [] if self.source["columns"] else list(partition)
-            self.notes.append("Columns are matched by name, where Sqoop went by position. `rename` pairs up others.")
+            self.notes.append("Columns are matched by name, where Sqoop went by position. “rename” pairs up others.")
         quoted = {key: re.sub(r"['\\]", r"\\\g<0>", value) for key, value in partition.items()}
         self.source["where"] = " AND ".join(f"`{key}` = '{value}'" for key, value in quoted.items())
         self._updates()
@@ -48,5 +48,5 @@ class Export(Translation):
         else:
             self.left_out["--update-key"] = (
                 "With allowinsert, Sqoop on MySQL ignores it too, and goes by the table's own keys. Rows are matched "
-                "on the primary key. If another is meant, give it as `key`."
+                "on the primary key. If another is meant, give it as “key”."
             )

@@ -56,7 +56,7 @@ def assemble(
     if params:
         notes.append(f"The script does not say what these are, so each Run asks for them: {', '.join(params)}.")
     if dates.TODAY in written:
-        notes.append("`date` became `run.day`, which is in UTC until the Pipeline has a `timezone`.")
+        notes.append("“date” became “run.day”, which is in UTC until the Pipeline has a “timezone”.")
     usual = first.name if len(commands) == 1 else _as_name(first.database.settings.get("database", ""))
     return _pruned({"pipeline": name or usual, "params": params, "steps": steps}), notes
 
