@@ -30,7 +30,7 @@ def import_connections(
     found, ignored = _read(texts.decode(source))
     saver = Saver(actor, answers or {}, replace)
     saver.name(found)
-    chosen, entries = [one for one in found if only is None or one.name in only], {}
+    chosen, entries = [one for one in found if only is None or one.name in only], dict[int, Entry]()
     for batch in _batches(chosen):
         with rehearsing(is_preview):
             entries |= {id(one): saver.save(one) for one in batch}
