@@ -11,7 +11,8 @@ from connections.connectors.base import Readable
 from connections.connectors.monitor import SILENT
 from connections.connectors.source import Selection
 from connections.models import connector_named
-from tests.support.hub import connect, copy
+from pipelines.steps.transfer import comparison
+from tests.support.hub import connect, copy, step
 
 # Each holds the URI of a real server, for a user who may create schemas.
 NAMED = {kind: os.environ.get(f"HIVEHUB_TEST_{kind.upper()}") for kind in ("sqlserver", "vertica")}
@@ -85,6 +86,10 @@ class Server:
     def close(self):
         self(f"DROP SCHEMA {self.schema} CASCADE")
         self.client.close()
+
+
+def compared(run):
+    return comparison.compare(SILENT, comparison.subject_of(step(run)))
 
 
 def rows_of(source, monitor=SILENT):

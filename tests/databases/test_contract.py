@@ -9,10 +9,9 @@ import pytest
 from connections.connectors.errors import Problem
 from connections.connectors.hive.types import hive_type
 from connections.connectors.monitor import SILENT
-from pipelines.steps.transfer import comparison
-from tests.databases.servers import rows_of
+from tests.databases.servers import compared, rows_of
 from tests.support.clusters import checked
-from tests.support.hub import counts, step
+from tests.support.hub import counts
 
 
 def every_type(server, table):
@@ -26,10 +25,6 @@ def every_type(server, table):
 
 def comparable(rows):
     return sorted([value if value == value else "not a number" for value in row] for row in rows)
-
-
-def compared(run):
-    return comparison.compare(SILENT, comparison.subject_of(step(run)))
 
 
 def test_its_test_passes_by_stage(server):

@@ -17,7 +17,7 @@ from connections.connectors.monitor import SILENT, Monitor
 from connections.connectors.scripts import Limit, ScriptOptions
 from connections.connectors.source import Reading, Selection
 from pipelines.templating.rendering import Renderer
-from tests.databases.servers import PostgreSQL, rows_of
+from tests.databases.servers import PostgreSQL, compared, rows_of
 from tests.support.hub import counts, sql
 from tests.support.waiting import until
 
@@ -209,3 +209,24 @@ def test_steps_run_sql_and_copy_a_numeric_without_precision_as_it_is_cast(hub, h
     assert "“total” holds “0.001”" in hub.fail(postgres.copy(own, table, cast={"total": "decimal(9,2)"}))
     assert counts(hub.succeed(postgres.copy(own, table, cast={"total": "decimal(9,3)"}))) == (2, 2, 2)
     assert hive.rows(table) == [(1, Decimal("1.5")), (2, Decimal("0.001"))]
+
+
+@pytest.mark.matrix
+def test_a_large_first_load_in_chunks_then_takes_a_late_row_once(hub, hive, postgres, own, table):
+    stamp = "timestamptz '2026-01-01 00:00Z' + n * interval '1 s'"
+    postgres(f"CREATE TABLE {own} AS SELECT n AS id, {stamp} AS at FROM generate_series(1, 130000) n")
+    postgres(f"ALTER TABLE {own} ADD PRIMARY KEY (id)")
+    copy = postgres.copy(own, table, mode="append", watermark="at", chunk_rows=70_000)
+    hub.succeed(copy)
+    postgres(f"INSERT INTO {own} SELECT 0, MAX(at) - interval '50 min' FROM {own}")
+    hub.succeed(copy)
+    assert [id for id, _ in hive.rows(table)] == list(range(130_001))
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("format", ["parquet", "orc", "text"])
+def test_floats_that_are_no_numbers_arrive_in_each_format_and_compare_equal(hub, hive, postgres, own, table, format):
+    postgres.fill(own, "id int PRIMARY KEY, a real, b float8", ["1, 'NaN', '-Infinity'", "2, 'Infinity', 'NaN'"])
+    copied = hub.succeed(postgres.copy(own, {"table": table, "format": format}))
+    assert str(hive.rows(table)) == "[(1, nan, -inf), (2, inf, nan)]"
+    assert compared(copied).is_same

@@ -74,7 +74,7 @@ def explain_sign_in(error: Exception, connector: MySQL, has_tls: bool) -> Proble
         return Problem(
             f"TLS with {connector.described} failed. Check its TLS settings, and any client certificate.", cause.reason
         )
-    lost = (CR.CR_SERVER_LOST, CR.CR_CONN_HOST_ERROR)
+    lost = (CR.CR_SERVER_LOST, CR.CR_SERVER_GONE_ERROR, CR.CR_CONN_HOST_ERROR)
     if isinstance(error, pymysql.OperationalError) and error.args[0] not in lost:
         return explain(error, connector)
     if connector.tls_key and has_tls:
