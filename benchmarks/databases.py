@@ -2,17 +2,14 @@
 
 import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from statistics import median
 
-import pandas as pd
 import psycopg
-import sqlalchemy as sa
 
+from benchmarks import peers
 from benchmarks.tables import DATABASE, LINEITEM
 from benchmarks.timing import ROUNDS, profiles_up, time_run
 from hivehub.sandbox.layout import Layout
@@ -23,11 +20,15 @@ from tests.support.hub import Server, connect, copy, save, unique
 HEADINGS = ("Table", "Rows", "pandas", "HiveHub", "Times as fast", "Worker CPU", "Peak memory")
 # Each with the rounds that pandas gets: on the largest it takes about a minute.
 TABLES = {"lineitem_tenth": ROUNDS, "lineitem": 1}
-PANDAS_CHUNK_ROWS = 100_000
+PANDAS = ("pandas==3.1.2", "pyarrow", "sqlalchemy", "psycopg[binary]")
 
 
 def measure(server: Server, layout: Layout) -> Iterator[tuple[str, ...]]:
-    with profiles_up(layout, "postgres"), closing(HiveClient(layout, unique("bench"))) as hive:
+    with (
+        profiles_up(layout, "postgres"),
+        closing(HiveClient(layout, unique("bench"))) as hive,
+        peers.installed(*PANDAS) as python,
+    ):
         load(uri := postgres.addresses(layout)["postgres"])
         connection = connect(uri)
         for table, rounds in TABLES.items():
@@ -37,7 +38,7 @@ def measure(server: Server, layout: Layout) -> Iterator[tuple[str, ...]]:
             time_run(pipeline, server.process)  # warms PostgreSQL's cache
             timings = [time_run(pipeline, server.process) for _ in range(ROUNDS)]
             run, cpu, memory, rows = map(median, zip(*timings, strict=True))
-            peer = median(time_pandas(uri, table, rows) for _ in range(rounds))
+            peer = median(time_pandas(python, uri, table, rows) for _ in range(rounds))
             assert hive(f"SELECT SUM(IF(RAND() < 2, 1, 0)) FROM {table}") == [(rows,)]
             yield (
                 *(table, f"{rows:,}", f"{peer:.2f} s", f"{run:.2f} s", f"{peer / run:.1f}"),
@@ -45,17 +46,11 @@ def measure(server: Server, layout: Layout) -> Iterator[tuple[str, ...]]:
             )
 
 
-def time_pandas(uri: str, table: str, expected_rows: float) -> float:
-    """In chunks, so that its memory too is bounded."""
-    engine = sa.create_engine(uri.replace("postgresql:", "postgresql+psycopg:"), poolclass=sa.NullPool)
-    started = time.monotonic()
-    with engine.connect().execution_options(stream_results=True) as connection, tempfile.TemporaryDirectory() as folder:
-        rows = 0
-        for frame in pd.read_sql(f"SELECT * FROM {DATABASE}.{table}", connection, chunksize=PANDAS_CHUNK_ROWS):
-            frame.to_parquet(Path(folder) / f"{rows}.parquet")
-            rows += len(frame)
-        assert rows == expected_rows
-        return time.monotonic() - started
+def time_pandas(python: Path, uri: str, table: str, expected_rows: float) -> float:
+    url = uri.replace("postgresql:", "postgresql+psycopg:")
+    rows, seconds = peers.ask(python, "pandas_copy.py", f"{DATABASE}.{table}", env={"SOURCE_URL": url})
+    assert int(rows) == expected_rows
+    return float(seconds)
 
 
 def load(uri: str) -> None:

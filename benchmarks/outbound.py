@@ -1,15 +1,12 @@
 """A million rows from Hive into an empty MySQL table, beside Airflow's operator in its faster mode."""
 
 import json
-import os
-import subprocess
-import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from statistics import median
 
+from benchmarks import peers
 from benchmarks.tables import DATABASE
 from benchmarks.timing import ROUNDS, time_run
 from hivehub.processes import LOOPBACK
@@ -32,9 +29,9 @@ def measure(server: Server, layout: Layout) -> Iterator[tuple[str, ...]]:
     with (
         closing(HiveClient(layout, database)),
         closing(MySQLClient(layout, database)) as mysql,
-        tempfile.TemporaryDirectory() as folder,
+        # mysqlclient needs a compiler, and either driver only streams the file.
+        peers.installed(*AIRFLOW, without="mysqlclient") as python,
     ):
-        python = _install_airflow(Path(folder))
         time_run(save(copy({"query": f"SELECT * FROM {DATABASE}.lineitem LIMIT {ROWS}"}, source)), server.process)
         mysql(f"CREATE TABLE {target} LIKE {DATABASE}.lineitem")
         pipeline, rounds = save(export(source, target)), []
@@ -56,24 +53,14 @@ def measure(server: Server, layout: Layout) -> Iterator[tuple[str, ...]]:
     )
 
 
-def _install_airflow(folder: Path) -> Path:
-    uv, python = [str(Path(sys.executable).with_name("uv")), "--system-certs", "--quiet"], folder / "venv/bin/python"
-    # mysqlclient needs a compiler, and either driver only streams the file.
-    (overrides := folder / "overrides.txt").write_text('mysqlclient; sys_platform == "none"')
-    subprocess.run([*uv, "venv", "--python", sys.executable, folder / "venv"], check=True)
-    subprocess.run([*uv, "pip", "install", "--python", python, "--overrides", overrides, *AIRFLOW], check=True)
-    return python
-
-
 def _time_airflow(python: Path, layout: Layout, database: str) -> float:
     here = {"host": LOOPBACK, "schema": database}
     hive = {"conn_type": "hiveserver2", "port": layout.port("hiveserver2"), "login": "hive"}
     mysql = {"conn_type": "mysql", "port": layout.port("mysql"), "login": "root", "password": layout.password}
-    environment = os.environ | {
+    environment = {
         "AIRFLOW_HOME": str(python.parents[2]),
         "AIRFLOW__LOGGING__LOGGING_LEVEL": "ERROR",
         "AIRFLOW_CONN_HIVESERVER2_DEFAULT": json.dumps(here | hive),
         "AIRFLOW_CONN_MYSQL_DEFAULT": json.dumps(here | mysql | {"extra": {"client": "mysql-connector-python"}}),
     }
-    argv = [str(python), "-P", str(Path(__file__).with_name("airflow_export.py")), f"{database}.source", "target"]
-    return float(subprocess.check_output(argv, env=environment).split()[-1])
+    return float(peers.ask(python, "airflow_export.py", f"{database}.source", "target", env=environment)[-1])
