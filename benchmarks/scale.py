@@ -34,6 +34,7 @@ class Visitor:
     def __init__(self, server: Server, user: User) -> None:
         self._pool = urllib3.connection_from_url(server.url)
         self._headers = {
+            "Connection": "close",
             "Cookie": signed_in(user).cookies.output(attrs=[], header="", sep=";").strip(),
             "Authorization": f"Bearer {tokens.create(user, 'benchmark', ACTOR)}",
         }
@@ -98,8 +99,10 @@ def _watched_transfer(server: Server, layout: Layout) -> Iterator[tuple[str, str
 
 
 def _web_cpu(server: Server) -> float:
-    children: list[psutil.Process] = server.process.children(recursive=True)
-    return sum(sum(child.cpu_times()[:2]) for child in children if "gunicorn" in " ".join(child.cmdline()))
+    def listens(process: psutil.Process) -> bool:
+        return any(server.url.endswith(f":{link.laddr.port}") for link in process.net_connections())
+
+    return sum(sum(child.cpu_times()[:2]) for child in server.process.children(recursive=True) if listens(child))
 
 
 @contextmanager

@@ -106,8 +106,8 @@ class _Reader:
             case exp.Alter(kind="TABLE" | "VIEW"):
                 self._alter(tree)
             case exp.Drop(kind="TABLE" | "VIEW"):
-                for table in _tables(tree):
-                    self._drop(self._end(table))
+                for table in map(self._end, _tables(tree)):
+                    self._drop(table)
             case exp.TruncateTable():
                 table = self._end(tree.expressions[0])
                 self._write(table, [], How.CHANGE)

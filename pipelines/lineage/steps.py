@@ -101,8 +101,7 @@ class Tracer:
             case TableStats():
                 yield Flow(self._table(step.table))
             case DropPartitions():
-                tables = self._table(step.table)
-                yield Flow(tables) if step.dry_run else Flow([], *tables)
+                yield from (Flow([table]) if step.dry_run else Flow([], table) for table in self._table(step.table))
 
     def _transfer(self, step: Transfer) -> Iterator[Flow]:
         source, target = step.source, step.target

@@ -11,7 +11,7 @@ from django.core.cache.backends.locmem import LocMemCache
 from django.http import HttpRequest, HttpResponse
 
 # Of a core, for each web process.
-SHARE = 0.06
+SHARE = 0.08
 # The seconds that a request costs outside its view.
 OVERHEAD = 0.0015
 # In seconds. Up to the credit, nobody is held back.

@@ -44,7 +44,8 @@ def find_run(id: int) -> Run:
 
 
 def chosen_step(request: HttpRequest, run: Run) -> StepRun | None:
-    return run.step_runs.filter(id=id).first() if (id := _whole_number(request.GET.get("step", ""))) else None
+    id = _whole_number(request.GET.get("step", ""))
+    return run.step_runs.filter(id=id).first() if id else None
 
 
 def _whole_number(text: str) -> int:
@@ -60,7 +61,8 @@ def run_page(request: HttpRequest, id: int) -> HttpResponse:
     if not (found := rows.fetch(Run, "id = %s", id)):
         raise Http404
     run, user = found[0], signed_in(request)
-    can_run = shared((user.id, user.role, run.pipeline_id), lambda: may_run(user, run.pipeline), seconds=10)
+    # Only which buttons show rests on this; pressing one is checked afresh.
+    can_run = shared((user.id, user.role, run.pipeline_id), lambda: may_run(user, run.pipeline), seconds=60)
 
     def draw() -> str:
         return render_to_string("runs/live.html", _page(request, find_run(id), can_run), request)
@@ -136,8 +138,8 @@ def _shown_result(step_run: StepRun) -> dict[str, Any]:
 def _items_page(request: HttpRequest, opened: StepRun) -> Page[int]:
     """The ids of its items: those in trouble first, then those that run."""
     urgency = Case(When(status__in=flow.TROUBLE, then=0), When(status=Status.RUNNING, then=1), default=2)
-    ids = opened.items.order_by(urgency, "id").values_list("id", flat=True) if opened.step.has_items else []
-    return Paginator(ids, LISTED_ITEMS).get_page(request.GET.get("page"))
+    ids = opened.items.order_by(urgency, "id").values_list("id", flat=True)
+    return Paginator(ids if opened.step.has_items else ids.none(), LISTED_ITEMS).get_page(request.GET.get("page"))
 
 
 def _step_rows(run: Run, step_runs: list[StepRun], item_ids: list[int]) -> Iterator[StepRow]:
