@@ -107,18 +107,20 @@ def _web_cpu(server: Server) -> float:
 
 @contextmanager
 def _watching(watchers: list[Visitor], pipeline: Pipeline, others: list[Run], pauses: list[float]) -> Iterator[None]:
-    """Half of them watch the transfer that is about to start, and the rest other live Runs. Each does as a page does."""
+    """Half watch the transfer that is about to start, and the rest other live Runs. Each asks as a page does."""
     stop, coming = threading.Event(), Run.objects.latest("id").id + 1
     has_started = threading.Event()
 
     def watch(visitor: Visitor, other: Run, is_of_transfer: bool, delay: float) -> None:
-        log_ends = b""
+        shown = [b"", b""]
         while not stop.wait(delay):
             page = f"/runs/{coming if is_of_transfer and has_started.is_set() else other.id}/"
             answer = visitor.get(page, HTMX)
-            if log_ends != (log_ends := answer.data.partition(b"data-log-ends=")[2].partition(b">")[0]):
-                visitor.get(f"{page}log/", HTMX)
-                visitor.get(f"{page}log/?statements=1", HTMX)
+            ends = answer.data.partition(b'data-log-ends="')[2].partition(b'"')[0].split()
+            for pane, old, new in zip(("", "?statements=1"), shown, ends, strict=True):
+                if new != old:
+                    visitor.get(f"{page}log/{pane}", HTMX)
+            shown = ends
             pauses.append(delay := max(POLL_SECONDS, int(answer.headers["Poll-After"]) / 1000))
 
     def notice_start() -> None:
@@ -133,7 +135,7 @@ def _watching(watchers: list[Visitor], pipeline: Pipeline, others: list[Run], pa
     for thread in threads:
         thread.start()
     try:
-        time.sleep(6)  # until they have all arrived
+        time.sleep(8)  # until they have all arrived
         yield
     finally:
         stop.set()

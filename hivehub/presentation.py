@@ -39,7 +39,8 @@ def lane(bars: list[Bar]) -> str:
     """Drawn here, since an Overview may have thousands."""
 
     def drawn(bar: Bar) -> str:
-        rect = f'<rect class="bar {bar.status}" x="{bar.x}" width="{bar.width}" rx="2"><title>{escape(bar.title)}</title></rect>'
+        place = f'x="{bar.x}" width="{bar.width}" rx="2"'
+        rect = f'<rect class="bar {bar.status}" {place}><title>{escape(bar.title)}</title></rect>'
         return f'<a href="{escape(bar.url)}" tabindex="-1">{rect}</a>' if bar.url else rect
 
     return mark_safe("".join(map(drawn, bars)))

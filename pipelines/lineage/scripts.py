@@ -21,11 +21,12 @@ _OTHER_WRITES = re.compile(
     r"|alter\s+table(?=\s+\S+\s+(?:exchange|recover|add\s+(?:if\s+not\s+exists\s+)?partition)))\s+" + _NAME
 )
 _UNLESS_IT_EXISTS = re.compile(r"(?i)(?<=\))\s*if\s+not\s+exists\b")
+_WRITES = (exp.Insert, exp.Create, exp.Alter, exp.LoadData, exp.Use)
 _SETTING = re.compile(r"(?is)set\s+(?:hivevar:|hiveconf:)?([\w.-]+)\s*=(.*)")
 _VARIABLE = re.compile(r"\$\{(?:hivevar:|hiveconf:)?([\w.:-]+)\}")
 
 # Its warnings quote people's SQL.
-logging.getLogger("sqlglot").disabled = True
+logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
 
 def _parsed(statement: str, dialect: str) -> exp.Expr | None:
@@ -33,7 +34,13 @@ def _parsed(statement: str, dialect: str) -> exp.Expr | None:
         tree = sqlglot.parse_one(statement, read=dialect) if len(statement) <= LONGEST_PARSED else None
     except sqlglot.errors.SqlglotError, RecursionError:
         return None
-    return None if isinstance(tree, exp.Command) else tree
+    is_whole = tree and all(_has_target(write) for write in tree.find_all(*_WRITES))
+    return tree if is_whole and not isinstance(tree, exp.Command) else None
+
+
+def _has_target(write: exp.Expr) -> bool:
+    """sqlglot lets a statement leave it out."""
+    return isinstance(write.this, exp.Table | exp.Schema | exp.Directory)
 
 
 def _tables(tree: exp.Expr) -> Iterator[exp.Table]:
@@ -96,10 +103,10 @@ class _Reader:
                     self._insert(insert, shared + own)
             case exp.Insert():
                 self._insert(tree, list(_tables(tree)))
-            case exp.Merge() | exp.Update() | exp.Delete():
+            case exp.Merge(this=exp.Table()) | exp.Update(this=exp.Table()) | exp.Delete(this=exp.Table()):
                 how = How.UPSERT if isinstance(tree, exp.Merge) else How.CHANGE
                 self._write(self._end(tree.this), self._others(tree.this, list(_tables(tree))), how)
-            case exp.LoadData():
+            case exp.LoadData() if tree.args.get("inpath"):
                 self._write(self._end(tree.this), [End("file", "", tree.args["inpath"].name)], How.CHANGE)
             case exp.Create(kind="TABLE" | "VIEW"):
                 self._create(tree)

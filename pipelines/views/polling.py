@@ -13,9 +13,9 @@ from django.http import HttpRequest, HttpResponse
 # Of a core, for each web process.
 SHARE = 0.08
 # The seconds that a request costs outside its view.
-OVERHEAD = 0.0015
+OVERHEAD = 0.003
 # In seconds. Up to the credit, nobody is held back.
-LONGEST_PAUSE, CREDIT = 5, 0.5
+LONGEST_PAUSE, CREDIT = 10, 0.5
 
 _recent = LocMemCache("polling", {"OPTIONS": {"MAX_ENTRIES": 1000}})
 _lock = threading.Lock()

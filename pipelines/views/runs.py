@@ -173,6 +173,7 @@ def _bars(step_run: StepRun, attempts: list[Attempt], window: Window) -> list[Ba
     return bars
 
 
+@paced
 def log(request: HttpRequest, id: int) -> HttpResponse:
     """The newest lines between two chunks, or those of them that hold `q`."""
     run, asked = find_run(id), request.GET

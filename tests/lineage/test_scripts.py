@@ -46,6 +46,7 @@ CASES = {
     "ALTER TABLE t ADD IF NOT EXISTS PARTITION (ds='1') LOCATION '/x'": {"d.t": ("change",)},
     "ALTER TABLE t SET LOCATION '/x'": {"d.t": ("change",)},
     "MSCK REPAIR TABLE e.t": {"e.t": ("change",)},
+    "INSERT SELECT 1; LOAD DATA INPATH t": {},
     "INSERT OVERWRITE TABLE `e`.`t` SELECT what no parser ( knows": {"e.t": ("change",)},
     "EXPLAIN INSERT INTO t SELECT 1; ANALYZE TABLE t COMPUTE STATISTICS; SHOW TABLES; ADD JAR /x.jar": {},
     "ALTER TABLE t SET TBLPROPERTIES ('a'='b'); DROP TABLE u; CREATE DATABASE e": {},
