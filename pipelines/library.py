@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 
 from accounts.models import audit
 from connections.connectors.base import Connector, Traits
@@ -114,11 +114,9 @@ def save(
     content: Any, actor: str, pipeline: Pipeline | None = None, coming: Collection[str] = (), note: str = ""
 ) -> tuple[Pipeline, str]:
     """Returns the Pipeline, and whether it was created, updated or unchanged. Given `pipeline`, it may be renamed."""
-    name = name_in(content)
-    namesake = Pipeline.objects.named_any([name.lower()]).select_related("current").first()
-    taken = Invalid([Fault(("pipeline",), f"There is already a Pipeline “{name}”. Choose another name.")])
+    namesake = Pipeline.objects.named_any([name_in(content).lower()]).select_related("current").first()
     if pipeline and namesake and namesake != pipeline:
-        raise taken
+        raise Invalid([Fault(("pipeline",), f"There is already a Pipeline “{namesake}”. Choose another name.")])
     pipeline = namesake or pipeline or Pipeline()
     previous = pipeline.current
     # Before any check, since most of what a repository applies has not changed.
@@ -131,10 +129,7 @@ def save(
     permissions.check_save(actor, definition, _connections_of(definition))
     pipeline.name = definition.pipeline
     pipeline.is_edited_since_applied |= bool(pipeline.repository) and not is_same
-    try:
-        pipeline.save(update_fields=["name", "is_edited_since_applied"] if pipeline.id else None)
-    except IntegrityError:
-        raise taken from None
+    pipeline.save(update_fields=["name", "is_edited_since_applied"] if pipeline.id else None)
     _add_version(pipeline, definition, actor, note)
     outcome = "updated" if previous else "created"
     audit(

@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from connections.connectors.errors import Problem, Transient
 from hivehub.cli.hubs import Call, Hub
 
 if TYPE_CHECKING:
+    from urllib3 import PoolManager
+
     from connections.connectors.catalog import Result
 
 CONNECT_SECONDS, ANSWER_SECONDS = 10, 600
@@ -25,15 +27,9 @@ class Remote(Hub):
     pauses = 0.1, 1
 
     def __init__(self, address: str, token_file: Path | None, allow_http: bool) -> None:
-        from urllib.request import getproxies, proxy_bypass
-
-        import urllib3
-
         self._address = _checked(address, allow_http)
         self._token = _token(token_file)
-        url = urllib3.util.parse_url(self._address)
-        proxy = None if _is_loopback(url.host) or proxy_bypass(url.netloc or "") else getproxies().get(url.scheme or "")
-        self._pool = urllib3.ProxyManager(proxy) if proxy else urllib3.PoolManager()
+        self._pool = _pool_for(self._address)
 
     def close(self) -> None:
         self._pool.clear()
@@ -95,6 +91,22 @@ class Remote(Hub):
 
         found = self.job("query", connection=connection, sql=sql)
         yield Result([Column(column["name"], column["type"]) for column in found["columns"]], found["rows"])
+
+
+def _pool_for(address: str) -> PoolManager:
+    from urllib.request import getproxies, proxy_bypass
+
+    import urllib3
+
+    url = urllib3.util.parse_url(address)
+    if _is_loopback(url.host) or proxy_bypass(url.netloc or "") or not (given := getproxies().get(url.scheme or "")):
+        return urllib3.PoolManager()
+    try:
+        proxy = urllib3.util.parse_url(given if "://" in given else f"http://{given}")
+        login = urllib3.make_headers(proxy_basic_auth=proxy.auth and unquote(proxy.auth))
+        return urllib3.ProxyManager(proxy._replace(auth=None).url, proxy_headers=login)
+    except ValueError:
+        raise Problem("The environment names a proxy that is no http:// or https:// address. Correct it.") from None
 
 
 def _is_loopback(host: str | None) -> bool:

@@ -109,6 +109,8 @@ def test_a_prune_that_cannot_be_whole_changes_nothing(local, git, names, obstacl
     git.write("a.yaml", a, one=value("2", after="nothing" * (obstacle == "no Step")))
     assert obstacle in local("apply", git.folder, "--prune", fails=True)
     assert [Pipeline.objects.named(name).version.number for name in (a, b)] == [1, 1]
+    for run in Pipeline.objects.named(b).runs.all():
+        local("runs", "cancel", run.id)
 
 
 def test_another_repository_takes_a_pipeline_only_when_told_to(local, git, name, tmp_path):

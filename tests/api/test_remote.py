@@ -107,6 +107,32 @@ def test_a_lost_answer_starts_no_second_run(command, api, hub):
     assert (cuts, pipeline.runs.count()) == ([], 1)
 
 
+def test_waiting_outlasts_a_server_that_is_away(command, api, hub):
+    pipeline, cuts = save(value("1")), [False] * 5
+
+    def may_pass(request):
+        return cuts.pop() if cuts and b"/progress" in request else True
+
+    with fakes.relay(urlsplit(hub.url).port, on_request=may_pass) as relay:
+        hivehub = command("--remote", f"http://127.0.0.1:{relay.port}", HIVEHUB_TOKEN=api.token)
+        assert ("succeeded" in hivehub("run", pipeline, "--wait"), cuts) == (True, [])
+
+
+def test_a_proxy_is_used_with_its_login(command, monkeypatch):
+    monkeypatch.setattr("hivehub.cli.remote._is_loopback", lambda host: False)
+    asked = []
+
+    def answer(method, path, headers, body):
+        asked.append((path.partition("?")[0], headers["Proxy-Authorization"]))
+        return 200, [], b'{"items": [], "next": null}'
+
+    with fakes.stranger() as behind, fakes.web_server(answer) as proxy:
+        address = f"http://127.0.0.1:{behind.port}"
+        environment = {"http_proxy": f"me:p%40ss@127.0.0.1:{proxy.port}", "no_proxy": "", "HIVEHUB_TOKEN": "t"}
+        command("--remote", address, "--allow-http", **environment)("pools", "list")
+    assert asked == [(f"{address}/api/v1/pools", "Basic bWU6cEBzcw==")]
+
+
 def test_a_remote_command_makes_no_home(api, hub, tmp_path):
     (token := tmp_path / "token").write_text(f"{api.token}\r\n", "utf-8-sig")
     environment = {

@@ -90,14 +90,14 @@ def test_a_page_of_long_runs_ends_early_and_loses_none(api, monkeypatch):
     assert second["next"] is None
 
 
-def test_no_list_asks_more_of_the_database_as_it_grows(api, hub):
+def test_no_list_asks_more_of_the_database_as_it_grows(api, sandbox):
     pipeline, target = save(value("0")), Target.objects.create(identity=unique("hive/raw.t"))
 
     def grow(size):
         library.save({"pipeline": pipeline.name, "steps": {f"s{n}": sql("SELECT 1") for n in range(size)}}, "tester")
         shared.set_variable(unique("v"), "", False, "tester")
         shared.set_pool(unique("pool"), 1, "tester")
-        connect("mysql://me@db")
+        connect(sandbox.addresses()["mysql"])
         Watermark.objects.create(target=target, pipeline=save(value("1")), is_for_append=True)
         return wait(start(pipeline))
 
@@ -169,6 +169,7 @@ def test_no_secret_is_given_back(api, api_as, name):
     ]
     assert "canary" not in str(answers)
     assert "settings" not in api_as(Role.VIEWER)("GET", f"/connections/{name}")
+    api("DELETE", f"/connections/{name}")
 
 
 def test_a_job_is_its_users_alone_and_can_be_cancelled(api, api_as, mysql):

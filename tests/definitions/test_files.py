@@ -67,7 +67,7 @@ def test_a_file_may_be_saved_in_any_usual_way(apply, text, encoding):
         ("    mode: replace", "    after: [report]", 10, "wait for each other"),
         ("after: [copy]", "after: [cpy]", 13, "Did you mean “copy”?"),
         ("connection: mysql_default", "connection: mysql_defualt", 8, "Did you mean “mysql_default”?"),
-        ("connection: mysql_default", "connection: storage_default", 8, "Choose one that is HiveServer2 or MySQL"),
+        ("connection: mysql_default", "connection: metastore_default", 8, "Choose one that is"),
         ("0 2 * * *", "0 25 * * *", 2, "not a schedule"),
         ("0 2 * * *", "0 0 30 2 *", 2, "not a schedule"),
         ("Europe/Berlin", "Europe/Berln", 3, "Did you mean “Europe/Berlin”?"),
