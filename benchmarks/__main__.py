@@ -20,6 +20,7 @@ PARTS = (
     "steps",
     "pages",
     "scale",
+    "upkeep",
     "idle",
 )
 

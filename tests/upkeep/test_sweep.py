@@ -104,9 +104,11 @@ def test_the_folder_of_a_dropped_table_is_unused_and_that_of_a_renamed_one_is_no
         root.name,
         *(row[0].split("/")[-2] for row in hive(f"SELECT INPUT__FILE__NAME FROM {kept}_renamed LIMIT 1")),
     }
-    unused = {
-        uri.rpartition("/")[2]
-        for uri in strays.unused_table_folders(connector_named("hiveserver2_default", HiveServer2), False)
-    }
+    uris = strays.unused_table_folders(connector_named("hiveserver2_default", HiveServer2), are_to_go=True)
+    unused, noted = {uri.rpartition("/")[2] for uri in uris}, Leftover.objects.filter(uri__in=uris)
+    # Those of other tests' tables stay.
+    noted.exclude(uri__endswith=folder.name).delete()
+    assert len(used) == 2 and folder.name in unused and not used & unused and folder.exists()
+    make_due_and_sweep(noted)
+    assert not folder.exists() and hive(f"SELECT * FROM {kept}_renamed LIMIT 1")
     hive(f"DROP DATABASE {database}_few CASCADE")
-    assert len(used) == 2 and folder.name in unused and not used & unused
