@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from accounts.models import User
+from accounts.models import Role, User
 from connections import upkeep
 from connections.connectors.errors import Problem
 from connections.connectors.ssh.connector import Ssh
@@ -153,7 +153,7 @@ def test_a_lost_connection_stops_the_command_and_asks_a_person(hub, ssh, sandbox
 
 
 def test_only_an_admin_saves_a_command(edge, name):
-    User.objects.create_user(name)
+    User.objects.create_user(name, role=Role.EDITOR)
     with pytest.raises(Problem, match="Only an admin"):
         library.save({"pipeline": name, "steps": {"job": command("true", edge)}}, name)
 

@@ -56,7 +56,7 @@ def test_a_table_tells_null_from_text_and_cannot_command_the_terminal():
 
 def test_a_secret_variable_is_not_listed(name):
     cli("variables", "set", name, "-", "--secret", stdin="canary\n")
-    assert f"{name}  (secret)" in cli("variables", "list").stdout
+    assert [name, "(secret)"] in [line.split() for line in cli("variables", "list").stdout.splitlines()]
 
 
 @pytest.mark.parametrize(
