@@ -42,6 +42,8 @@ def measure(server: Server, layout: Layout) -> Iterator[tuple[str, ...]]:
         storage, table, file = connect(folder), f"{database}.lineitem", Path(folder, "lineitem.csv")
         work = f"{file.stat().st_size / 1e6:.0f} MB of CSV into Hive"
         yield race(work, lambda: _by_pyarrow(file), save(load(storage, file.name, table)))
+        # Otherwise Hive gathers the peer's whole result in its memory first. HiveHub turns that off by itself.
+        hive("SET hive.fetch.task.caching=false")
         query = f"SELECT * FROM {table} LIMIT {SAVED_ROWS}"
         for ending in ("csv", "parquet"):
             pipeline = save(save_as({"query": query}, storage, f"saved.{ending}"))

@@ -22,8 +22,8 @@ _PARTS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
 
 def first(request: HttpRequest) -> HttpResponse:
     usable = Connection.objects.open_to(signed_in(request))
-    found = (usable.that_are(kind).first() for kind in (Transferable, Browsable, Storage))
-    connection = next(filter(None, found), None)
+    browsable = usable.that_are(Browsable)
+    connection = browsable.that_are(Transferable).first() or browsable.first() or usable.that_are(Storage).first()
     return page(request, connection.name) if connection else render(request, "connections/browse.html")
 
 

@@ -25,6 +25,7 @@ from pipelines.models import Alert, Installation, Leftover, Run, Status, StepRun
 
 LITTLE_ROOM, NO_ROOM = 2 << 30, 100 << 20
 LONG_QUEUED = timedelta(minutes=5)
+NAMED_QUEUES = 5
 OLD_BACKUP = timedelta(days=7)
 _SIZE = {
     "sqlite": "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
@@ -86,13 +87,14 @@ def _processes() -> tuple[Verdict, str]:
 
 def _queues() -> tuple[Verdict, str]:
     queued = StepRun.objects.filter(status=Status.QUEUED).order_by().values_list("queue")
-    waiting = list(queued.annotate(Count("id"), since=Min("due_at")))
-    for queue, count, since in waiting:
-        if since and timezone.now() - since > LONG_QUEUED:
-            return "warning", (
-                f"{count:,} Step(s) wait on “{queue}”, the first since {age(since)}. "
-                f"Add slots, or start `hivehub worker --queue {queue}`."
-            )
+    waiting = list(queued.annotate(Count("id"), since=Min("due_at")).order_by("since"))
+    if late := [
+        f"{count:,} Step(s) wait on “{queue}”, the first since {age(since)}. "
+        f"Add slots, or start `hivehub worker --queue {queue}`."
+        for queue, count, since in waiting
+        if since and timezone.now() - since > LONG_QUEUED
+    ]:
+        return "warning", " ".join(late[:NAMED_QUEUES])
     total = sum(count for _, count, _ in waiting)
     return "ok", f"{total:,} Step(s) wait for a worker, none for long." if total else "No Step waits for a worker."
 

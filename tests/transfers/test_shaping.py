@@ -127,7 +127,7 @@ def test_comments_carry_over_and_a_lost_one_is_reported_once(hub, mysql, hive, t
         (copy("a.b", {"table": "a.b", "partition_by": "week(x)"}), "year, month, day or hour"),
         (copy("a.b", {"table": "a.b", "buckets": 3}), "together"),
         (copy("a.b", {"table": "a.b", "properties": {"external.table.purge": True}}), "sets"),
-        (copy("a.b", {"table": "a.b", "connection": "mysql_default"}), "Both ends are MySQL"),
+        (copy("a.b", {"table": "a.b", "connection": "mysql_default"}), "From MySQL a transfer goes into Hive"),
         (copy("a.b", {"table": "a.b", "sql_before": "x"}), "into MySQL"),
         (copy("a.b", "a b"), "not a Hive table name"),
         (copy("a.b", cast={"x": "decimal(2,5)"}), "Hive type"),

@@ -10,6 +10,7 @@ from accounts import tokens
 from accounts.models import Role
 from pipelines import logs
 from pipelines.engine import commands
+from pipelines.models import Load
 from pipelines.views import polling
 from tests.support import crowd
 from tests.support.hub import start, unique, value
@@ -35,6 +36,8 @@ def test_the_number_of_queries_does_not_grow_with_the_data(web, admin, undone):
 
     def survey(pipelines, runs, items):
         paths = crowd.lists(crowd.fill(pipelines, runs)[0])
+        # An empty list takes fewer queries.
+        Load.objects.update(is_flagged=True)
         crowd.add_log(run := crowd.wide_run(items), items * 10, 5)
         page = run.get_absolute_url()
         paths |= {"A wide Run": page, "Its log": f"{page}log/", "Its JSON": f"/api/v1{page[:-1]}"}
