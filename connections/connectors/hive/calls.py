@@ -48,6 +48,17 @@ class Caller:
             self._unanswered.clear()
         return list(map(self._checked, responses[-len(calls) :]))
 
+    def ask_on_and_on(self, method: str, request: Any) -> Iterator[Any]:
+        """From the second answer on, the next is asked for first, so that Hive works while this one is decoded."""
+        yield self.ask(method, request)
+        self.tell(method, request, CALL_SECONDS)
+        while True:
+            assert self._unanswered == [method], "Another call has passed over an answer."
+            with self._talking(CALL_SECONDS):
+                self._send(method, request)
+                response = getattr(self._client, f"recv_{self._unanswered.pop()}")()
+            yield self._checked(response)
+
     def tell(self, method: str, request: Any, seconds: float) -> None:
         """Its answer is passed over at the next call."""
         with self._talking(seconds):

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
@@ -139,7 +140,8 @@ class Session:
             described, *first = self._hive.ask_together(
                 [_describing(operation), *[_fetching(operation, _ROWS)] * first_pages]
             )
-            columns, pages = results.columns_of(described.schema), self._pages(operation, monitor, first)
+            later = (self._hive.ask(*call) for call in repeat(_fetching(operation, _ROWS)))
+            columns, pages = results.columns_of(described.schema), self._pages(chain(first, later), monitor)
             types = [column.type for column in columns]
             yield Result(columns, (row for page in pages for row in results.rows_of(page, types)))
 
@@ -148,7 +150,8 @@ class Session:
         """A query's columns with their full types, and its pages as arrays."""
         with self._operation(sql, monitor, None) as operation:
             columns = results.columns_of(self._hive.ask(*_describing(operation)).schema, with_sizes=True)
-            yield columns, (results.arrays_of(page, columns) for page in self._pages(operation, monitor, []))
+            pages = self._pages(self._hive.ask_on_and_on(*_fetching(operation, _ROWS)), monitor)
+            yield columns, (results.arrays_of(page, columns) for page in pages)
 
     @contextmanager
     def _operation(self, sql: str, monitor: Monitor, settings: Mapping[str, str] | None) -> Iterator[Any]:
@@ -203,10 +206,8 @@ class Session:
             for (line,) in results.rows_of(self._hive.ask(*_fetching(operation, _LOG)).results, ["string"]):
                 monitor.server_log(line)
 
-    def _pages(self, operation: Any, monitor: Monitor, fetched: list[Any]) -> Iterator[Any]:
-        while results.has_rows(
-            page := (fetched.pop(0) if fetched else self._hive.ask(*_fetching(operation, _ROWS))).results
-        ):
+    def _pages(self, answers: Iterator[Any], monitor: Monitor) -> Iterator[Any]:
+        while results.has_rows(page := next(answers).results):
             yield page
             monitor.check()
 
