@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from connections.connectors.databases.fields import TIMESTAMP, Field, typed
 from connections.connectors.errors import Problem
 from connections.connectors.monitor import Monitor
-from connections.connectors.positions import DAY, EARLIEST, LATEST, not_a_value, position_at, wall_clock
+from connections.connectors.positions import DAY, EARLIEST, LATEST, not_a_value, position_at, spelled, wall_clock
 from connections.connectors.source import ALWAYS, NEVER
 
 if TYPE_CHECKING:
@@ -167,10 +167,8 @@ class DatabaseGauge:
         return position_at(moment)
 
     def text_of(self, position: int) -> str:
-        if self.kind == "number":
-            return str(position)
-        moment = wall_clock(position)
         if not self._is_instant:
-            return str(moment.date() if self.kind == "date" else moment)
+            return spelled(position, self.kind)
+        moment = wall_clock(position)
         is_near_an_end = not EARLIEST + DAY < position < LATEST - DAY
         return str(moment.replace(tzinfo=UTC).astimezone(UTC if is_near_an_end else self._session.zone))

@@ -14,7 +14,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from connections.connectors import checksums
+from connections.connectors import checksums, column_masks
 from connections.connectors.catalog import Table
 from connections.connectors.databases import masks
 from connections.connectors.databases.fields import Arrival, Field, typed
@@ -213,7 +213,7 @@ class DatabaseSource:
         what, fields = self._items(names, more)
         for block in (session or self.session).blocks(statement(what), list(fields.values()), monitor):
             sent = dict(zip(fields, block, strict=True))
-            sent |= {name: masks.apply(mask, sent[name]) for name, mask in self.masks.items() if name in sent}
+            sent |= {name: column_masks.apply(mask, sent[name]) for name, mask in self.masks.items() if name in sent}
             yield sent | {name: pa.repeat(text, len(block[0])) for name, text in self._selection.constants.items()}
             monitor.pace(self.session.connector, len(block[0]))
 

@@ -15,7 +15,7 @@ from connections.connectors.errors import Problem
 from connections.connectors.files.rows import Rows
 from connections.connectors.hive.types import hive_type
 from connections.connectors.monitor import Monitor
-from connections.connectors.positions import DAY, LATEST, not_a_value, position_at, wall_clock
+from connections.connectors.positions import DAY, LATEST, not_a_value, position_at, spelled
 from connections.connectors.source import Extra
 
 if TYPE_CHECKING:
@@ -85,10 +85,7 @@ class FileGauge:
             raise not_a_value(text, f"“{self._name}”", self.kind) from None
 
     def text_of(self, position: int) -> str:
-        if self.kind == "number":
-            return str(position)
-        moment = wall_clock(position)
-        return str(moment.date() if self.kind == "date" else moment)
+        return spelled(position, self.kind)
 
 
 def _is_exact_number(type: pa.DataType) -> bool:

@@ -1,15 +1,14 @@
 """One piece of a file on its way to a batch: typed, filtered and masked, with its bad rows picked out."""
 
-import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from connections.connectors import column_masks
 from connections.connectors.errors import Problem
 from connections.connectors.files.options import folded
 from connections.connectors.files.pieces import Piece
@@ -19,21 +18,6 @@ from connections.connectors.hive.types import hive_type
 from connections.connectors.source import BadRow, find_column
 
 LONGEST_SHOWN = 100
-
-
-def _hashed(values: pa.Array) -> pa.Array:
-    digests = (
-        value if value is None else hashlib.sha256(value).hexdigest() for value in values.cast(pa.binary()).to_pylist()
-    )
-    return pa.array(digests, pa.string())
-
-
-def _last_four(values: pa.Array) -> pa.Array:
-    kept = pc.if_else(pc.greater(pc.utf8_length(values), 4), pc.utf8_slice_codeunits(values, -4), "")
-    return pc.binary_join_element_wise("****", kept, "")
-
-
-MASKS: dict[str, Callable[[pa.Array], pa.Array]] = {"hash": _hashed, "last4": _last_four}
 
 
 @dataclass(frozen=True)
@@ -92,7 +76,7 @@ class Rows:
         if not mask:
             return self.unmasked(name)
         written = self._written(name)
-        return MASKS[mask](written if (mask, written.type) == ("hash", pa.binary()) else written.cast(pa.string()))
+        return column_masks.apply(mask, written if written.type == pa.binary() else written.cast(pa.string()))
 
     def keep(self, wanted: pa.Array) -> None:
         """What is wrong in the other rows, and is not yet known, no longer matters."""

@@ -28,6 +28,7 @@ from connections.connectors.hive import types
 from connections.connectors.monitor import SILENT, Monitor
 from connections.connectors.source import (
     EVERYTHING,
+    MOST_READERS_BY_DEFAULT,
     BadRow,
     Extra,
     Reading,
@@ -45,7 +46,6 @@ if TYPE_CHECKING:
 
 READERS: dict[str, Callable[..., Reader]] = {"csv": DelimitedReader, "jsonl": JsonLinesReader, "parquet": ParquetReader}
 SMALL_BYTES = 4 << 20
-MOST_READERS_BY_DEFAULT = 4
 LOGGED_FILES = 200
 Job = Callable[[], Rows]
 

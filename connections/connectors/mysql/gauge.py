@@ -11,7 +11,7 @@ from connections.connectors.monitor import Monitor
 from connections.connectors.mysql import expressions, types
 from connections.connectors.mysql.session import Session
 from connections.connectors.mysql.wire import Field
-from connections.connectors.positions import DAY, LATEST, not_a_value, wall_clock
+from connections.connectors.positions import DAY, LATEST, not_a_value, spelled, wall_clock
 
 if TYPE_CHECKING:
     from connections.connectors.mysql.source import MySQLSource
@@ -94,9 +94,7 @@ class MySQLGauge:
         return int(self._session.execute(f"SELECT {self._position(repr(str(moment)))}")[0][0])
 
     def text_of(self, position: int) -> str:
-        if self.kind == "number":
-            return str(position)
         if self._is_instant:
             seconds, fraction = divmod(position, 1_000_000)
             return str(self._session.execute(f"SELECT FROM_UNIXTIME({seconds}.{fraction:06})")[0][0])
-        return str(wall_clock(position).date() if self.kind == "date" else wall_clock(position))
+        return spelled(position, self.kind)

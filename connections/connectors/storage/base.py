@@ -36,6 +36,11 @@ RootPath = Annotated[
     matching(f"/{PATH_CHARACTERS}", f"Give an absolute path, {NOT_IN_PATH}"),
     AfterValidator(lambda path: posixpath.normpath("/" + path.lstrip("/"))),
 ]
+InnerPath = Annotated[
+    str,
+    matching(PATH_CHARACTERS, f"Give a path {NOT_IN_PATH}"),
+    AfterValidator(lambda path: "/".join(part for part in path.split("/") if part.strip("."))),
+]
 HiveUri = Annotated[
     str,
     Field(title="The same folder as Hive sees it"),
@@ -120,9 +125,13 @@ class Storage(GivesRows):
         raise NotImplementedError
 
     def files(self, folder: str) -> list[str]:
+        return sorted(entry.path for entry in self._own_entries(folder))
+
+    def _own_entries(self, folder: str) -> list[Entry]:
+        """Of a folder that HiveHub made, and that must therefore be there."""
         if (entries := self.entries(folder)) is None:
             raise self.lacks(folder)
-        return sorted(entry.path for entry in entries)
+        return entries
 
     def lacks(self, path: str) -> Problem:
         return Problem(f"{self.described} has no {path}. Check that nobody else deletes files there.")

@@ -129,9 +129,7 @@ class Remote(Storage):
         return self._try(lambda driver: driver.entries(folder))
 
     def files(self, folder: str) -> list[str]:
-        if (entries := self.entries(folder)) is None:
-            raise self.lacks(folder)
-        self._sizes |= (sizes := {entry.path: entry.size for entry in entries})
+        self._sizes |= (sizes := {entry.path: entry.size for entry in self._own_entries(folder)})
         return sorted(sizes)
 
     def size(self, path: str) -> int:

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from connections.connectors.base import Password, Traits, Tunnel, matching
 from connections.connectors.keeping import Shared
-from connections.connectors.storage.base import NOT_IN_PATH, PATH_CHARACTERS, HiveUri
+from connections.connectors.storage.base import HiveUri, InnerPath
 from connections.connectors.storage.remote import Driver, Remote
 from connections.connectors.tls import MODES, Authority
 from connections.connectors.uris import Uri
@@ -37,10 +37,8 @@ class S3(Remote):
         matching(r"[A-Za-z0-9][\w.-]{1,254}", "Give the bucket's name alone, with no s3://."),
     ]
     prefix: Annotated[
-        str,
+        InnerPath,
         Field(title="Folder"),
-        matching(PATH_CHARACTERS, f"Give a path {NOT_IN_PATH}"),
-        AfterValidator(lambda path: "/".join(part for part in path.split("/") if part.strip("."))),
         Traits(placeholder="hivehub"),
     ] = ""
     region: Annotated[

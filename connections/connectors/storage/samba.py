@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from connections.connectors import network
 from connections.connectors.base import Host, Password, Port, Traits, Tunnel, matching
-from connections.connectors.storage.base import NOT_IN_PATH, PATH_CHARACTERS, HiveUri
+from connections.connectors.storage.base import HiveUri, InnerPath
 from connections.connectors.storage.remote import Driver, Remote
 from connections.connectors.uris import Uri
 
@@ -30,11 +30,9 @@ class Samba(Remote):
         Traits(placeholder="reports"),
     ]
     path: Annotated[
-        str,
+        InnerPath,
         Field(title="Folder", description="Inside the share. It must exist."),
         BeforeValidator(lambda path: str(path).replace("\\", "/")),
-        matching(PATH_CHARACTERS, f"Give a path {NOT_IN_PATH}"),
-        AfterValidator(lambda path: "/".join(part for part in path.split("/") if part.strip("."))),
     ] = ""
     user: Annotated[
         str,
